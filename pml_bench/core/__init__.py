@@ -1,0 +1,1 @@
+"""Errors, seeds, files and shared work. Imports nothing else of ours."""

@@ -1,0 +1,27 @@
+"""What the library raises and warns when the cause is the user's to fix or to know."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class DataError(ValueError):
+    """A data or model file, or an array, cannot be used. The message names the place."""
+
+
+class ConfigError(ValueError):
+    """A config, option or parameter is wrong. The message names the key."""
+
+
+class TooLargeError(MemoryError):
+    """A method refused a problem before allocating; the message gives an alternative."""
+
+
+class Notice(UserWarning):
+    """Something was decided on the user's behalf, such as dropping an ID column."""
+
+
+def did_you_mean(word: object, choices: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" for the nearest choice, or "" when none is near."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(str(word).lower(), by_lower_case, n=1)
+    return f" Did you mean {by_lower_case[nearest[0]]!r}?" if nearest else ""

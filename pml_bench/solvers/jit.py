@@ -1,0 +1,24 @@
+"""The one way to compile a function.
+
+Numba's cache notices edits to a kernel's own file only: keep a kernel and its callees together.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+# Sums may be reordered so that they vectorise; infinities and NaN keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz"},
+}
+
+
+def jit(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first call, and cache on disk wherever some folder is writable."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # a read-only install and no writable home
+        return numba.njit(**_OPTIONS)(function)

@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    """The folder of real datasets that the project may not ship."""
+    folder = Path(os.environ.get("PML_BENCH_DATA") or REPOSITORY.parent / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip("the reference datasets are absent: set PML_BENCH_DATA to their folder")
+    return folder
