@@ -1,0 +1,76 @@
+"""The `pml-bench` command: the only layer that prints or exits.
+
+Each subcommand is a module here with a Click object named `command`. Numerical libraries are
+imported inside the command's function, which keeps `--help` instant.
+"""
+
+import errno
+import re
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from pml_bench import __version__
+from pml_bench.core.errors import ConfigError, DataError, Notice, did_you_mean
+
+COMMANDS = (
+    *("init", "run", "report", "check", "compare", "export"),
+    *("methods", "datasets", "clean", "fit", "predict"),
+)
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: object) -> str:
+    """Spell out control characters, so that users' text cannot steer the terminal."""
+    return _CONTROL_CHARACTERS.sub(lambda found: repr(found[0])[1:-1], str(text))
+
+
+class BadInput(click.ClickException):
+    """One message and exit status 2, for what the user can fix."""
+
+    exit_code = 2
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name in COMMANDS:
+            return import_module(f"pml_bench.cli.{name}").command
+        if not ctx.resilient_parsing and not name.startswith("-"):
+            ctx.fail(f"No such command {name!r}.{did_you_mean(name, COMMANDS)}")
+        return None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        shown: set[str] = set()
+
+        def show_once(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+            line = f"{'Note' if issubclass(category, Notice) else 'Warning'}: {printable(message)}"
+            if line not in shown:
+                shown.add(line)
+                click.echo(line, err=True)
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", Notice)
+            warnings.showwarning = show_once
+            try:
+                return super().invoke(ctx)
+            except (ConfigError, DataError, MemoryError) as error:
+                raise BadInput(printable(error) or "Out of memory.") from error
+            except OSError as error:
+                if error.errno == errno.EPIPE:  # as after `| head`; Click ends quietly
+                    raise
+                place = f"{error.filename}: " if error.filename else ""
+                raise BadInput(printable(f"{place}{error.strerror or error}")) from error
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pml-bench")
+def main() -> None:
+    """Partial multi-label learning: run fair benchmarks, and clean over-tagged data.
+
+    Exit status: 0 all done, 1 a run failed or a check found drift, 2 bad usage or input.
+    """

@@ -1,0 +1,119 @@
+"""Fill missing values, weigh words and scale features, from the training rows alone."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Literal, Self, get_args
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix, dense
+from pml_bench.core.errors import ConfigError, did_you_mean
+
+Scale = Literal["none", "standard", "minmax", "symmetric"]
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """A fitted map: NaN becomes `fill`, then x becomes (x - offset) * factor.
+
+    In the columns of a text block the factor is the inverse document frequency, and each row of
+    the block is then brought to unit length.
+    """
+
+    fill: Array
+    offset: Array
+    factor: Array
+    text_blocks: Array  # one (start, stop) range of columns per row
+
+    def apply(self, X: Matrix) -> Matrix:
+        """Return mapped rows, leaving X alone. Sparse rows stay sparse unless offsets forbid it."""
+        if sparse.issparse(X) and not self.offset.any():
+            return self._apply_sparse(sparse.csr_matrix(X, dtype=np.float64, copy=True))
+        X = np.array(dense(X), dtype=np.float64, order="C")
+        np.copyto(X, self.fill, where=np.isnan(X))
+        X -= self.offset
+        X *= self.factor
+        for start, stop in self.text_blocks:
+            lengths = np.linalg.norm(X[:, start:stop], axis=1, keepdims=True)
+            X[:, start:stop] /= np.where(lengths > 0, lengths, 1)
+        return X
+
+    def _apply_sparse(self, X: Matrix) -> Matrix:
+        X.sum_duplicates()
+        missing = np.isnan(X.data)
+        X.data[missing] = self.fill[X.indices[missing]]
+        X.data *= self.factor[X.indices]
+        X.eliminate_zeros()
+        for start, stop in self.text_blocks:
+            cells = np.flatnonzero((X.indices >= start) & (X.indices < stop))
+            rows = np.searchsorted(X.indptr, cells, side="right") - 1
+            X.data[cells] /= np.sqrt(np.bincount(rows, X.data[cells] ** 2))[rows]
+        return X
+
+    def state(self) -> dict[str, Array]:
+        """Return plain arrays, for a model file."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Array]) -> Self:
+        """Undo `state`."""
+        return cls(**{field.name: np.asarray(state[field.name]) for field in fields(cls)})
+
+
+def fit_scaling(
+    X: Matrix, kind: Scale = "none", text_blocks: Iterable[tuple[int, int]] = ()
+) -> Scaling:
+    """Fit to training rows. A missing value takes its column's mean.
+
+    Sparse columns are stretched as dense ones would be, but not shifted: distances are the same
+    and zeros stay zeros. A constant column is never stretched.
+    """
+    if kind not in get_args(Scale):
+        raise ConfigError(f"Unknown scale {kind!r}.{did_you_mean(kind, get_args(Scale))}")
+    n_rows, n_features = X.shape
+    mean, deviation, low, high = column_statistics(X)
+    offset, spread = {
+        "none": (np.zeros(n_features), np.ones(n_features)),
+        "standard": (mean.copy(), deviation),
+        "minmax": (low, high - low),
+        "symmetric": (low / 2 + high / 2, high / 2 - low / 2),
+    }[kind]
+    factor = 1 / np.where((high > low) & (spread > np.finfo(float).tiny), spread, 1)
+    if sparse.issparse(X):
+        offset = np.zeros(n_features)
+    blocks = np.array(list(text_blocks), dtype=np.int64).reshape(-1, 2)
+    for start, stop in blocks:
+        documents = np.asarray((X[:, start:stop] > 0).sum(axis=0)).ravel()
+        # A word that no training row holds gets no weight, as if it were not in the vocabulary.
+        factor[start:stop] = (documents > 0) * (1 + np.log((1 + n_rows) / (1 + documents)))
+        offset[start:stop] = mean[start:stop] = 0
+    return Scaling(mean, offset, factor, blocks)
+
+
+def column_statistics(X: Matrix) -> tuple[Array, Array, Array, Array]:
+    """Return each column's mean, standard deviation, minimum and maximum, with NaN filled."""
+    n_rows, n_features = X.shape
+    if not sparse.issparse(X):
+        X = np.asarray(X, dtype=np.float64)
+        missing = np.isnan(X)
+        mean = X.sum(axis=0, where=~missing) / np.maximum(n_rows - missing.sum(axis=0), 1)
+        if missing.any():
+            X = np.where(missing, mean, X)
+        low = X.min(axis=0, where=~missing, initial=np.inf)
+        high = X.max(axis=0, where=~missing, initial=-np.inf)
+        known = low <= high
+        return mean, X.std(axis=0), np.where(known, low, 0), np.where(known, high, 0)
+
+    X = sparse.csr_matrix(X, dtype=np.float64)
+    missing = np.isnan(X.data)
+    values, columns = X.data[~missing], X.indices[~missing]
+    n_known = n_rows - np.bincount(X.indices[missing], minlength=n_features)
+    n_zeros = n_known - np.bincount(columns, minlength=n_features)
+    mean = np.bincount(columns, values, n_features) / np.maximum(n_known, 1)
+    squares = np.bincount(columns, (values - mean[columns]) ** 2, n_features) + n_zeros * mean**2
+    low = np.where((n_zeros > 0) | (n_known == 0), 0, np.inf)
+    high = 0 - low
+    np.minimum.at(low, columns, values)
+    np.maximum.at(high, columns, values)
+    return mean, np.sqrt(squares / n_rows), low, high

@@ -1,0 +1,1 @@
+"""What an experiment leaves on disk: the results folder, and the run store inside it."""
