@@ -1,0 +1,100 @@
+"""An ARFF file, or a train and a test file read as one."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+from pml_bench.core.errors import ConfigError, DataError
+from pml_bench.core.text import decode_text
+from pml_bench.datasets.arff.header import Attribute, Header, parse_header
+from pml_bench.datasets.arff.label_sources import find_labels
+from pml_bench.datasets.arff.rows import RowParser
+from pml_bench.datasets.arff.tokens import numbered_lines
+from pml_bench.datasets.dataset import Column
+from pml_bench.datasets.document import Document
+from pml_bench.datasets.grid import Field, Grid
+from pml_bench.datasets.labels import DIGITS, Labels, from_columns, from_tags
+from pml_bench.datasets.limits import plain_name, read_bytes
+from pml_bench.datasets.options import DataOptions
+
+_MOST_VALUES_OF_A_NON_ID = 20
+
+
+class ArffDocument(Document):
+    def __init__(self, paths: list[Path], options: DataOptions) -> None:
+        super().__init__(paths, options)
+        self._first_rows: list[int] = []
+        for path in paths:
+            lines = numbered_lines(decode_text(read_bytes(path), str(path), options.encoding))
+            header = parse_header(lines, str(path))
+            if not self._first_rows:
+                self._header, self._rows = header, RowParser(header.attributes)
+            self._require_same_attributes(header, path)
+            self._first_rows.append(len(self._rows.lines))
+            self._rows.read(lines, str(path))
+        self._cells = self._rows.cells()
+        if self._rows.has_weights:
+            self.notices.append(f"{self.file} gives rows weights, which are ignored.")
+
+    def grid(self, expected: list[Column] | None = None) -> Grid:
+        attributes = self._header.attributes
+        fields = [
+            Field(attribute.name, self._rows.levels(at)) for at, attribute in enumerate(attributes)
+        ]
+        grid = Grid(self.file, fields, self._cells, self._place)
+        return replace(grid, fields=[self._judged(grid, *pair) for pair in enumerate(attributes)])
+
+    def labels(self, grid: Grid) -> Labels:
+        if self.options.tags is not None:
+            return from_tags(grid, self.options, self.notices)
+        positions = find_labels(grid, self._header.relation, self.paths[0], self.options)
+        return from_columns(grid, positions, DIGITS)
+
+    def check_output(self, out: Path) -> None:
+        if plain_name(out).suffix.lower() != ".arff":
+            raise ConfigError(f"{out}: an ARFF file is written as ARFF, so name it .arff.")
+
+    def write_without(self, removed: Array, grid: Grid, labels: Labels, out: Path) -> None:
+        raise NotImplementedError
+
+    def _place(self, row: int) -> str:
+        path = self.paths[bisect_right(self._first_rows, row) - 1]
+        return f"{path}, line {self._rows.lines[row]}"
+
+    def _require_same_attributes(self, header: Header, path: Path) -> None:
+        for ours, theirs in zip_longest(self._header.attributes, header.attributes):
+            if ours != theirs:
+                raise DataError(
+                    f"{path} cannot be joined to {self.paths[0]}: their attributes differ, "
+                    f"first at {(theirs or ours).name!r}."
+                )
+
+    def _judged(self, grid: Grid, position: int, attribute: Attribute) -> Field:
+        """Mark the attributes that are no features as they stand."""
+        field, name = grid.fields[position], attribute.name
+        if attribute.kind in ("date", "relational"):
+            refused = (
+                f"{self.paths[0]}, line {attribute.line}: {name!r} is a {attribute.kind} "
+                f"attribute, which cannot be a feature. Leave it out with `drop` "
+                f"(--drop {name})."
+            )
+            return replace(field, refused=refused)
+        if attribute.kind == "string":
+            left_out = (
+                f"{self.file}: the string attribute {name!r} is taken for an ID and left out of "
+                f"the features. Confirm that with `id` (--id {name}), or use its words with "
+                f"`text` (--text {name})."
+            )
+            return replace(field, left_out=left_out)
+        is_long = len(attribute.values) > _MOST_VALUES_OF_A_NON_ID
+        if is_long and len(np.unique(grid.column(position))) == grid.n_rows:
+            left_out = (
+                f"{self.file}: {name!r} differs in every row, so it is taken for an ID and left "
+                f"out of the features. Confirm that with `id` (--id {name})."
+            )
+            return replace(field, left_out=left_out)
+        return field

@@ -1,0 +1,116 @@
+"""Read labels from a column per label, or from one column of tags."""
+
+from dataclasses import dataclass
+from os import PathLike
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+from pml_bench.core.errors import DataError
+from pml_bench.datasets.dataset import label_dtype
+from pml_bench.datasets.grid import Grid, number_text, shorten
+from pml_bench.datasets.limits import check_shape
+from pml_bench.datasets.options import DataOptions
+from pml_bench.datasets.tags import split_tags
+
+DIGITS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1}
+WORDS = {**DIGITS, "no": 0, "yes": 1, "false": 0, "true": 1}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A file's labels, and the positions of the columns that they came from."""
+
+    names: list[str]
+    Y: Array
+    positions: list[int]
+    candidates: Array | None = None
+    #: Set when they came from one column of tags.
+    tag_separator: str | None = None
+
+
+def label_positions(grid: Grid, options: DataOptions) -> list[int]:
+    """Return the columns that the `labels` option names or counts."""
+    if isinstance(options.labels, int):
+        return counted_positions(grid, options.labels, "`labels`")
+    names = str(options.labels) if isinstance(options.labels, PathLike) else options.labels
+    positions = grid.find(names, "labels")
+    if not positions:
+        raise DataError(f"{grid.file}: `labels` names no column.")
+    return positions
+
+
+def counted_positions(grid: Grid, count: int, source: str) -> list[int]:
+    """Return the first `count` columns, or the last ones if it is negative."""
+    width = len(grid.fields)
+    if not 0 < abs(count) < width:
+        raise DataError(
+            f"{grid.file}: {source} asks for {abs(count)} labels, but there are {width} columns; "
+            "at least one must be a label and one a feature."
+        )
+    return list(range(count) if count > 0 else range(width + count, width))
+
+
+def from_columns(grid: Grid, positions: list[int], meanings: dict[str, int]) -> Labels:
+    """Read a label from each column. `meanings` says which texts are 0 and 1."""
+    check_shape(f"{grid.file}: the labels", grid.n_rows, len(positions))
+    Y = np.zeros((grid.n_rows, len(positions)), label_dtype(grid.n_rows, len(positions)))
+    for label, position in enumerate(positions):
+        field = grid.fields[position]
+        rows, cells = grid.stored(position)
+        values = cells
+        if field.levels is not None:
+            meaning = [meanings.get(level.lower(), np.nan) for level in field.levels]
+            if not meaning or meaning[0] != 0:  # the cells that are not stored count too
+                rows, cells = np.arange(grid.n_rows), grid.column(position)
+            values = np.array([*meaning, np.nan])[np.nan_to_num(cells, nan=-1).astype(np.intp)]
+        wrong = np.flatnonzero((values != 0) & (values != 1))
+        if wrong.size:
+            cell, where = cells[wrong[0]], f"{grid.place(rows[wrong[0]])}: label {field.name!r}"
+            if np.isnan(cell):
+                raise DataError(f"{where} is missing, and unknown is not 0. Write 0 or 1.")
+            text = number_text(cell) if field.levels is None else field.levels[int(cell)]
+            raise DataError(f"{where} is {shorten(text)}, but a label must be 0 or 1.")
+        Y[rows[values == 1], label] = 1
+    return Labels([grid.fields[position].name for position in positions], Y, positions)
+
+
+def from_tags(grid: Grid, options: DataOptions, notices: list[str]) -> Labels:
+    """Read labels from the column of tags; they sort by code point."""
+    position, *others = grid.find(options.tags, "tags")
+    if others:
+        raise DataError(f"{grid.file}: `tags` names one column; use `labels` for several.")
+    codes, cells = grid.coded(position)
+    tags_of_cell = [split_tags(cell, options.tag_separator) for cell in cells] + [[]]
+    names = sorted({tag for code in np.unique(codes) for tag in tags_of_cell[code]})
+    if not names:
+        raise DataError(f"{grid.file}: column {options.tags!r} holds no tags.")
+    check_shape(f"{grid.file}: the tags in {options.tags!r}", grid.n_rows, len(names))
+    Y = np.zeros((grid.n_rows, len(names)), label_dtype(grid.n_rows, len(names)))
+    label_of = {name: label for label, name in enumerate(names)}
+    for row, code in enumerate(codes.tolist()):
+        for tag in tags_of_cell[code]:
+            Y[row, label_of[tag]] = 1
+    notices += _doubts_about(names, grid.file, options.tag_separator)
+    return Labels(names, Y, [position], tag_separator=options.tag_separator)
+
+
+def _doubts_about(tags: list[str], file: str, separator: str) -> list[str]:
+    doubts = []
+    known = set(tags)
+    for other in [mark for mark in ",;|\n /" if mark != separator]:
+        joined = [tag for tag in tags if other in tag]
+        if other in " /":  # common inside one tag, so only when the parts are tags too
+            joined = [tag for tag in joined if known.issuperset(tag.split(other))]
+        if len(joined) > len(tags) / 4:
+            doubts.append(
+                f"{file}: {shorten(joined[0])} was read as one tag. If {other!r} separates tags, "
+                "say so with `tag_separator` (--tag-separator)."
+            )
+            break
+    spellings: dict[str, str] = {}
+    for tag in tags:
+        if (first := spellings.setdefault(tag.casefold(), tag)) != tag:
+            doubts.append(f"{file}: {first!r} and {tag!r} differ only in case, and are two tags.")
+            break
+    return doubts

@@ -1,0 +1,156 @@
+"""Read named variables from .mat and .npz files, within the size limits, and write them."""
+
+import math
+import warnings
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import io, sparse
+
+from pml_bench.core.arrays import Matrix
+from pml_bench.core.errors import DataError
+from pml_bench.core.files import atomic_path
+from pml_bench.datasets.limits import (
+    check_expansion,
+    check_file,
+    check_shape,
+    check_zip,
+    damage_reported,
+    import_extra,
+)
+
+_HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
+_CSR_PARTS = ("data", "indices", "indptr", "shape")
+
+
+def read_variables(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], list[str]]:
+    """Return those of the wanted variables that the file has, and the names of all it has."""
+    check_file(path)
+    if path.suffix.lower() == ".npz":
+        with damage_reported(path, "a NumPy .npz file"):
+            return _read_npz(path, wanted)
+    with path.open("rb") as file:
+        start = file.read(520)
+    with damage_reported(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
+        is_hdf5 = _HDF5_MAGIC in (start[:8], start[512:])
+        return _read_hdf5(path, wanted) if is_hdf5 else _read_classic(path, wanted)
+
+
+def write_variables(path: Path, variables: dict[str, Matrix]) -> None:
+    """Write a version 5 .mat file or an .npz file, as the name says."""
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        if path.suffix.lower() == ".mat":
+            io.savemat(file, variables, do_compression=True)
+            return
+        arrays = {}
+        for name, value in variables.items():
+            if sparse.issparse(value):
+                csr = value.tocsr()
+                arrays |= {f"{name}_{part}": getattr(csr, part) for part in _CSR_PARTS}
+            else:
+                arrays[name] = value
+        np.savez_compressed(file, **arrays)
+
+
+def _check_variable(path: Path, name: str, shape: tuple[int, ...], is_sparse: bool) -> None:
+    rows, columns = (shape[0], math.prod(shape[1:])) if shape else (1, 1)
+    # Either side may be the instances; the orientation is not known yet.
+    check_shape(f"{path}: {name!r}", max(rows, columns), min(rows, columns), is_sparse=is_sparse)
+
+
+def _checked_sparse(path: Path, name: str, matrix: Matrix) -> Matrix:
+    try:
+        if matrix.format != "coo":
+            matrix.check_format(full_check=True)
+    except ValueError as error:
+        raise DataError(f"{path}: {name!r} has a wrong sparse index: {error}.") from None
+    return matrix
+
+
+def _read_classic(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], list[str]]:
+    listed = io.whosmat(path)
+    for name, shape, kind in listed:
+        if name in wanted:
+            _check_variable(path, name, shape, kind in ("sparse", "logical"))
+            if kind not in ("sparse", "logical"):
+                check_expansion(path, path.stat().st_size, math.prod(shape))
+    names = [name for name, _, _ in listed]
+    loaded = io.loadmat(path, variable_names=[name for name in names if name in wanted])
+    variables = {name: value for name, value in loaded.items() if name in wanted}
+    for name, value in variables.items():
+        if sparse.issparse(value):
+            _checked_sparse(path, name, value)
+    return variables, names
+
+
+def _read_hdf5(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], list[str]]:
+    h5py = import_extra("h5py", "hdf5", path)
+
+    def child(group: Any, name: str) -> Any:
+        if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+            raise DataError(f"{path}: {name!r} is absent or a link, and links are not followed.")
+        return group[name]
+
+    def values(node: Any, name: str) -> Matrix:
+        if node.external or node.is_virtual:
+            raise DataError(f"{path}: {name!r} is stored in another file, which is not followed.")
+        _check_variable(path, name, node.shape, False)
+        check_expansion(path, path.stat().st_size, node.size)
+        return np.asarray(node[()])
+
+    variables = {}
+    with h5py.File(path, "r") as file:
+        names = [name for name in file if not name.startswith("#")]
+        for name in (name for name in names if name in wanted):
+            node = child(file, name)
+            if "MATLAB_sparse" in node.attrs:
+                starts = values(child(node, "jc"), name).ravel().astype(np.int64)
+                shape = (int(np.ravel(node.attrs["MATLAB_sparse"])[0]), len(starts) - 1)
+                _check_variable(path, name, shape, True)
+                data, rows = (  # a matrix of zeros has neither
+                    values(child(node, part), name).ravel() if part in node else np.zeros(0)
+                    for part in ("data", "ir")
+                )
+                matrix = sparse.csc_matrix((data, rows.astype(np.int64), starts), shape)
+                variables[name] = _checked_sparse(path, name, matrix)
+            elif node.attrs.get("MATLAB_empty"):
+                variables[name] = np.zeros((0, 0))
+            elif isinstance(node, h5py.Group) or node.attrs.get("MATLAB_class") in (
+                b"char",
+                b"cell",
+            ):
+                variables[name] = np.array(None)
+            else:
+                variables[name] = values(node, name).T
+    return variables, names
+
+
+def _read_npz(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], list[str]]:
+    check_zip(path)
+
+    def member(name: str) -> Matrix:
+        try:
+            return archive[name]
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+            raise DataError(
+                f"{path}: {name!r} holds pickled Python objects, which are never loaded. Save "
+                f"plain arrays; a CSR matrix as {name}_data, _indices, _indptr and _shape."
+            ) from None
+
+    variables = {}
+    with np.load(path, allow_pickle=False) as archive:
+        for name in wanted:
+            if name in archive:
+                variables[name] = member(name)
+            elif f"{name}_indptr" in archive:
+                *parts, shape = (member(f"{name}_{part}") for part in _CSR_PARTS)
+                shape = tuple(map(int, shape))
+                _check_variable(path, name, shape, True)
+                variables[name] = _checked_sparse(
+                    path, name, sparse.csr_matrix(tuple(parts), shape)
+                )
+        return variables, list(archive)
