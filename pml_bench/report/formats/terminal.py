@@ -1,0 +1,93 @@
+"""Tables for the terminal, laid out afresh for its width."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from pml_bench.report.analysis import Analysis
+from pml_bench.report.notes import marks_note, protocol_note
+from pml_bench.report.options import resolve_options
+from pml_bench.report.study import Study
+from pml_bench.report.table import Cell, Table
+from pml_bench.report.tables import gaps_note, metric_table, problem_table
+from pml_bench.store.folder import Results
+
+_GAP = 2
+_SHORT = {"Average rank": "Rank", "Win/tie/loss": "W/T/L"}
+
+
+def terminal_tables(results: Results | Study, **options: Any) -> list[RenderableType]:
+    """Return what `run` prints: a table for each metric, the notes, and any failed runs."""
+    study = results if isinstance(results, Study) else Study.of(results)
+    chosen = resolve_options(study, options)
+    analyses = [Analysis(study, metric, chosen) for metric in chosen.metrics or ()]
+    tables = [table for table in map(metric_table, analyses) if table.rows]
+    shown: list[RenderableType] = [_Fitted(table) for table in tables]
+    if tables:
+        gaps = gaps_note([row for table in tables for row in table.rows])
+        notes = filter(None, [protocol_note(study), marks_note(analyses), gaps])
+        shown.append(Text("\n".join(notes), style="dim"))
+    problems = problem_table(study)
+    if problems.rows:
+        shown += [Text(f"\n{problems.title}", style="bold"), _rich(problems)]
+    return shown
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """A table with its methods across or down, whichever takes fewer lines. No figure is cut."""
+
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        layouts = [
+            table.in_blocks(options.max_width + _GAP, _width)
+            for table in (self.table, _transposed(self.table))
+        ]
+        blocks = min(layouts, key=lambda layout: (len(layout) > 1, sum(map(_height, layout))))
+        yield Text(self.table.title, style="bold")
+        for block in blocks:
+            yield _rich(block)
+            yield Text()
+
+
+def _transposed(table: Table) -> Table:
+    """Put a method on each row. The header takes a line for each column of the stub."""
+    header = ["\n".join(table.header[: table.stub])]
+    header += ["\n".join(cell.text for cell in row[: table.stub]) for row in table.rows]
+    header += [_SHORT.get(row[0].text, row[0].text) for row in table.footer]
+    rows = [
+        [Cell(table.header[column]), *(row[column] for row in table.rows + table.footer)]
+        for column in range(table.stub, len(table.header))
+    ]
+    return Table(table.title, header, rows)
+
+
+def _width(header: str, cells: list[Cell]) -> float:
+    return max(map(cell_len, [*header.split("\n"), *map(str, cells)])) + _GAP
+
+
+def _height(table: Table) -> int:
+    return table.header[0].count("\n") + 3 + len(table.rows) + len(table.footer)
+
+
+def _rich(table: Table) -> RichTable:
+    shown = RichTable(
+        box=box.HORIZONTALS, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0), header_style=""
+    )
+    for name in table.header:
+        shown.add_column(Text(name), overflow="fold")
+    for rows in (table.rows, table.footer):
+        for row in rows:
+            shown.add_row(*(Text(str(cell), style=_style(cell)) for cell in row))
+        shown.add_section()
+    return shown
+
+
+def _style(cell: Cell) -> str:
+    return "bold green" if cell.bold else "red" if cell.alarm else ""

@@ -1,0 +1,110 @@
+"""The sentences without which a table cannot be read: protocol, selection and marks."""
+
+from collections.abc import Iterable
+
+from pml_bench.report.analysis import Analysis
+from pml_bench.report.options import TESTS
+from pml_bench.report.study import Study, printable
+
+_NOISE = {
+    "fixed-size": "fixed-size (each row is filled up to the stated number of candidates)",
+    "mean-size": "mean-size (false labels are added until the mean is the stated number)",
+    "extra": "extra (the stated number of false labels is added to a row)",
+    "flip": "flip (each false label becomes a candidate at the stated rate)",
+    "instance-dependent": "instance-dependent (the most plausible false labels are added)",
+    "given": "given (the candidates come with the data)",
+    "none": "none (clean labels)",
+}
+
+
+def protocol_note(study: Study) -> str:
+    """State what ± is, the runs, the noise, the selection rules and the use of true labels."""
+    noise = {label: noise_of(study, label) for label in study.datasets}
+    schemes = grouped(noise.items()) if len(set(noise.values())) > 1 else "".join({*noise.values()})
+    selected = grouped((m.label, m.selection) for m in study.methods if m.selection)
+    oracles = grouped((m.label, m.oracle) for m in study.methods if m.oracle)
+    absent = ", ".join(study.missing_datasets)
+    sentences = [
+        f"{_runs(study)}.",
+        f"Noise: {schemes}." if schemes else "",
+        "Obtained: the mean number of candidates in a training row.",
+        f"Selection: {selected}; other parameters are fixed."
+        if selected
+        else "Selection: none, all parameters are fixed.",
+        f"† Oracle, uses true training labels: {oracles}." if oracles else "",
+        f"Not run, for lack of the data: {absent}." if absent else "",
+    ]
+    return printable(" ".join(filter(None, sentences)))
+
+
+def marks_note(analyses: list[Analysis]) -> str:
+    """Explain the bold type, the significance marks and the summary rows of these tables."""
+    study, options = analyses[0].study, analyses[0].options
+    contestants = analyses[0].contestants
+    test = f"{TESTS[options.test]}, p < {options.alpha:g}"
+    tested = any(analysis.tested for analysis in analyses)
+    sentences = []
+    if len(contestants) > 1:
+        tied = options.bold == "tied" and tested
+        also = f", and those not significantly behind it ({test})" if tied else ""
+        sentences.append(f"Bold: the best mean{also}.")
+        apart = [m.shown for column, m in enumerate(study.methods) if column not in contestants]
+        if apart:
+            sentences.append(f"Left out of bold and ranks: {', '.join(apart)}.")
+    if tested:
+        against = study.methods[analyses[0].against].shown
+        sentences.append(
+            f"•/◦: {against} is significantly better/worse ({test}); win/tie/loss is its record."
+        )
+    return " ".join(sentences)
+
+
+def ranking_note(analysis: Analysis) -> str:
+    """State the Friedman test and the settings that the ranks cover."""
+    ranking, study = analysis.ranking, analysis.study
+    if ranking is None:
+        return ""
+    count, total = len(ranking.rows), len(study.settings)
+    scope = f"{count}" if count == total else f"the {count} complete of {total}"
+    gappy = [study.methods[c].shown for c in analysis.contestants if c not in ranking.columns]
+    without = f", without {', '.join(gappy)} (incomplete)" if gappy else ""
+    return (
+        f"Ranks over {scope} settings{without}: Friedman statistic {ranking.test.statistic:.2f}, "
+        f"p {p_text(ranking.test.p_value, '= ')}, "
+        f"Nemenyi critical difference {ranking.test.critical_difference:.2f}."
+    )
+
+
+def noise_of(study: Study, dataset: str) -> str:
+    """Describe a dataset's noise scheme."""
+    entry = study.datasets[dataset]
+    words = _NOISE.get(entry["noise"], entry["noise"])
+    share = entry.get("share")
+    return f"{words} on {share:.0%} of the rows" if share not in (None, 1) else words
+
+
+def p_text(p_value: float, equals: str = "") -> str:
+    """Write a p-value to three decimals."""
+    return "<0.001" if p_value < 0.001 else f"{equals}{p_value:.3f}"
+
+
+def grouped(phrases: Iterable[tuple[str, str]]) -> str:
+    """Write each phrase once, followed by the names that it holds for."""
+    names: dict[str, list[str]] = {}
+    for name, phrase in phrases:
+        names.setdefault(phrase.rstrip("."), []).append(name)
+    return "; ".join(f"{phrase} [{', '.join(group)}]" for phrase, group in names.items())
+
+
+def _runs(study: Study) -> str:
+    kind, count = study.split.get("kind"), study.split_count
+    if kind == "kfold":
+        splits = f"{study.split['folds']}-fold cross-validation"
+    elif kind == "transductive":
+        splits = "transductive: scored on the training rows"
+    else:
+        test = 100 * study.split.get("test_size", 0.2)
+        splits = f"random {100 - test:.3g}/{test:.3g} split{'s' if count > 1 else ''}"
+    what = f"Mean±sample standard deviation over {count} runs" if count > 1 else "One run"
+    seed = study.manifest["config"].get("seed", 0)
+    return f"{what} ({splits}, seed {seed}), against the true labels"

@@ -1,0 +1,130 @@
+"""What all figures share: one style, a sheet of panels, and files that do not vary by run."""
+
+import io
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib import style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
+
+DPI = 130
+INK, GREY = "#1c2128", "#8b949e"
+# Okabe & Ito's colours, which colour-blind readers can tell apart, and four of Paul Tol's.
+COLOURS = ["#d55e00", "#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#332288"]
+COLOURS += ["#999933", "#882255", "#555555", "#44aa99"]
+_MARKERS = "os^DvP<X>h*"
+_STYLE = {
+    "text.parse_math": False,  # a label may hold dollar signs
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.formatter.useoffset": False,
+    "axes.titley": 1.0,  # a fixed place spares measuring every tick
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.8,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+#: The width of an average character of the legend's font, in inches.
+CHARACTER = 0.068
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A finished figure."""
+
+    name: str
+    title: str
+    caption: str
+    png: bytes
+    pdf: bytes
+    page_width: int
+
+    @classmethod
+    def of(cls, figure: Figure, name: str, title: str, caption: str) -> "Plot":
+        """Render a figure in both formats."""
+        pdf = io.BytesIO()
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        width = round(105 * figure.get_figwidth())
+        return cls(name, title, caption, png_bytes(figure), pdf.getvalue(), width)
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Draw in our style whatever the user's matplotlibrc says, and leave theirs as it was."""
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def png_bytes(figure: Figure) -> bytes:
+    """Render with a palette, which takes a third of the space and looks the same."""
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    image = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+    reduced = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    # The palette holds averages, which would leave the background a shade off white.
+    palette = reduced.getpalette() or []
+    reduced.putpalette([255 if level > 249 else level for level in palette])
+    png = io.BytesIO()
+    reduced.save(png, format="png")
+    return png.getvalue()
+
+
+def line_style(index: int, dashed: bool = False) -> dict[str, Any]:
+    """Give each of 121 series its own pair of colour and marker."""
+    return {
+        "color": COLOURS[index % len(COLOURS)],
+        "marker": _MARKERS[(index + index // len(COLOURS)) % len(_MARKERS)],
+        "linestyle": "--" if dashed else "-",
+    }
+
+
+def sheet(
+    count: int,
+    columns: int,
+    legend: Mapping[str, Mapping[str, Any]],
+    size: tuple[float, float] = (2.45, 2.05),
+) -> tuple[Figure, list[Axes]]:
+    """Return a figure of `count` panels of `size` inches, under a legend of named line styles.
+
+    Places are computed here because matplotlib's layout engines would double the drawing time.
+    """
+    columns = min(columns, count)
+    entry = 0.65 + CHARACTER * max(map(len, legend), default=0)
+    width = max(size[0] * columns, min(4.2, entry * len(legend)), entry)
+    legend_rows = -(-len(legend) // max(1, int(width / entry)))
+    top = 0.18 * legend_rows + 0.1
+    height = size[1] * -(-count // columns) + top
+    figure = Figure((width, height), dpi=DPI)
+    panels = []
+    for index in range(count):
+        row, column = divmod(index, columns)
+        left, bottom = column / columns + 0.62 / width, height - top - (row + 1) * size[1] + 0.45
+        extent = (1 / columns - 0.76 / width, (size[1] - 0.72) / height)
+        panel = figure.add_axes((left, bottom / height, *extent))
+        panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        panel.xaxis.set_label_coords(0.5, -0.26 / (size[1] - 0.72))
+        panel.yaxis.set_label_coords(-0.45 / (extent[0] * width), 0.5)
+        panels.append(panel)
+    if legend:
+        handles = [Line2D([], [], **look) for look in legend.values()]
+        # A leading space keeps older matplotlibs from hiding labels that start with "_".
+        names = [f" {name}" for name in legend]
+        per_row = -(-len(legend) // legend_rows)
+        figure.legend(
+            handles, names, loc="upper center", ncols=per_row, handletextpad=0.2, columnspacing=1.4
+        )
+    return figure, panels

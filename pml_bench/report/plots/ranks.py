@@ -1,0 +1,98 @@
+"""Critical-difference diagrams (Demšar 2006)."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from pml_bench.report.analysis import Analysis, Ranking
+from pml_bench.report.notes import p_text
+from pml_bench.report.plots.canvas import CHARACTER, COLOURS, DPI, GREY, INK, Plot
+from pml_bench.report.significance import cliques
+from pml_bench.report.study import title
+
+# Lengths in inches.
+_AXIS = 2.7
+_ABOVE_AXIS = 0.72
+_LINE = 0.16
+_BAR = 0.065
+
+
+def rank_plot(analyses: list[Analysis]) -> Plot | None:
+    """Draw a diagram for each metric that ranks two or more methods on two or more settings."""
+    ranked = [(analysis, analysis.ranking) for analysis in analyses if analysis.ranking]
+    if not ranked:
+        return None
+    methods = analyses[0].study.methods
+    longest = max(len(methods[c].shown) for _, ranking in ranked for c in ranking.columns)
+    margin = 0.3 + CHARACTER * (longest + 6)
+    width = _AXIS + 2 * margin
+    height = max(_height(ranking) for _, ranking in ranked)
+    columns = 2 if len(ranked) > 1 and width < 6.5 else 1
+    size = (width * columns, height * -(-len(ranked) // columns))
+
+    figure = Figure(size, dpi=DPI)
+    canvas = figure.add_axes((0, 0, 1, 1), xlim=(0, size[0]), ylim=(size[1], 0))
+    canvas.set_axis_off()
+    for index, (analysis, ranking) in enumerate(ranked):
+        row, column = divmod(index, columns)
+        _diagram(canvas, analysis, ranking, column * width + margin, row * height + _ABOVE_AXIS)
+    caption = (
+        "Average ranks, 1 being best. A bar joins methods whose ranks differ by less than the "
+        f"critical difference (CD; Nemenyi test at {analyses[0].options.alpha:g}). The tests take "
+        "the settings as independent, which levels of one dataset are not."
+    )
+    return Plot.of(figure, "critical-difference", "Critical differences", caption)
+
+
+def _bars(ranking: Ranking) -> list[tuple[float, float]]:
+    return cliques(ranking.test.ranks, ranking.test.critical_difference)
+
+
+def _height(ranking: Ranking) -> float:
+    return _ABOVE_AXIS + _BAR * len(_bars(ranking)) + _LINE * -(-len(ranking.columns) // 2) + 0.3
+
+
+def _diagram(canvas: Axes, analysis: Analysis, ranking: Ranking, left: float, top: float) -> None:
+    """Draw one diagram, with the left end of its rank axis at (left, top); y grows downwards."""
+    test, count = ranking.test, len(ranking.columns)
+    right, middle = left + _AXIS, left + _AXIS / 2
+
+    def place(rank: float) -> float:
+        return left + _AXIS * (rank - 1) / (count - 1)
+
+    name = f"{title(analysis.metric)}, {len(ranking.rows)} settings"
+    name += f" (Friedman p {p_text(test.p_value, '= ')})"
+    canvas.text(middle, top - 0.52, name, ha="center", size=8.5)
+    end = min(place(1 + test.critical_difference), right)
+    canvas.text(
+        left - 0.06, top - 0.33, f"CD {test.critical_difference:.2f}", ha="right", va="center"
+    )
+    rules = [[(left, top), (right, top)], [(left, top - 0.33), (end, top - 0.33)]]
+    rules += [[(x, top - 0.36), (x, top - 0.3)] for x in (left, end)]
+    rules += [[(place(rank), top - 0.05), (place(rank), top)] for rank in range(1, count + 1)]
+    for rank in range(1, count + 1, -(-count // 12)):
+        canvas.text(place(rank), top - 0.09, str(rank), ha="center", size=7.5)
+
+    bars = _bars(ranking)
+    leaders = []
+    for position, index in enumerate(np.argsort(test.ranks, kind="stable")):
+        rank, label = test.ranks[index], analysis.study.methods[ranking.columns[index]].shown
+        on_left = position < count / 2
+        y = top + _BAR * len(bars) + _LINE * (1 + (position if on_left else count - 1 - position))
+        edge, side = (left - 0.08, -1) if on_left else (right + 0.08, 1)
+        leaders.append([(place(rank), top), (place(rank), y), (edge, y)])
+        text = f"{label}  {rank:.2f}" if on_left else f"{rank:.2f}  {label}"
+        canvas.text(edge + 0.04 * side, y, text, ha="right" if on_left else "left", va="center")
+    joins = [
+        [(place(low) - 0.03, top + _BAR * level), (place(high) + 0.03, top + _BAR * level)]
+        for level, (low, high) in enumerate(bars, start=1)
+    ]
+    for lines, colour, weight in (
+        (leaders, GREY, 0.8),
+        (rules, INK, 0.8),
+        (joins, COLOURS[0], 2.4),
+    ):
+        canvas.add_collection(
+            LineCollection(lines, colors=colour, linewidths=weight), autolim=False
+        )

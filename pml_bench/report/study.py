@@ -1,0 +1,158 @@
+"""A results folder as arrays: settings by methods by splits, with no cell left out."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pml_bench.core.arrays import Array
+from pml_bench.core.errors import ConfigError, did_you_mean
+from pml_bench.protocol.metrics import METRICS
+from pml_bench.store.folder import Results
+
+TIME = "cpu_seconds"
+
+
+class Setting(NamedTuple):
+    """A dataset at one noise level: a row of a table."""
+
+    dataset: str
+    level: str
+
+    def __str__(self) -> str:
+        return f"{self.dataset} {self.level}"
+
+
+@dataclass(frozen=True)
+class Method:
+    """A column of a table, as the manifest describes it."""
+
+    label: str
+    name: str = ""
+    params: Mapping[str, Any] = field(default_factory=dict)
+    oracle: str | None = None
+    selection: str | None = None
+    sweep: Mapping[str, Any] | None = None
+
+    @property
+    def shown(self) -> str:
+        """The label, with a dagger if the column saw true training labels."""
+        return printable(self.label) + ("†" if self.oracle else "")
+
+
+class Study:
+    """The runs of one experiment. Whatever is absent, failed or skipped is NaN in `values`."""
+
+    def __init__(self, runs: pd.DataFrame, manifest: Mapping[str, Any], metrics: Iterable[str]):
+        self.runs = runs
+        self.manifest = manifest
+        self.metrics = list(metrics)
+        self.name = printable(manifest["name"])
+        self.split: Mapping[str, Any] = manifest["config"].get("split") or {}
+        self.datasets: Mapping[str, Mapping[str, Any]] = manifest["datasets"]
+        self.missing_datasets: Mapping[str, str] = manifest.get("missing_datasets") or {}
+
+        described = manifest["methods"]
+        self.labels = list(dict.fromkeys([*described, *runs["method"]]))
+        self.methods = [_method(label, described.get(label, {})) for label in self.labels]
+        of_runs = list(map(Setting, runs["dataset"], runs["candidates"]))
+        order = list(dict.fromkeys([*self.datasets, *runs["dataset"]]))
+        self.settings = sorted(dict.fromkeys(of_runs), key=lambda s: order.index(s.dataset))
+
+        splits, split_names = pd.factorize(runs["split"], sort=True)
+        self.split_count = max(len(split_names), _planned_splits(self.split))
+        row_of = {setting: row for row, setting in enumerate(self.settings)}
+        rows = np.array([row_of[setting] for setting in of_runs], dtype=int)
+        self._places = (rows, pd.Index(self.labels).get_indexer(runs["method"]), splits)
+        self._shape = (len(self.settings), len(self.labels), self.split_count)
+        self.status = np.full(self._shape, "missing", dtype=object)
+        self.status[self._places] = runs["status"].to_numpy()
+
+    @classmethod
+    def of(cls, results: Results) -> "Study":
+        """Arrange what `read_results` returned."""
+        return cls(results.runs, results.manifest, results.metrics)
+
+    def values(self, column: str) -> Array:
+        """Return a column of runs.csv as settings x methods x splits."""
+        return np.where(self.status == "ok", self._arranged(column), np.nan)
+
+    def means(self, column: str) -> Array:
+        """Return settings x methods means; NaN unless every split has a figure."""
+        return self.values(column).mean(axis=2)
+
+    def mean(self, column: str, setting: Setting, label: str) -> float:
+        """Return one complete cell's mean, or NaN."""
+        if setting not in self.settings or label not in self.labels:
+            return np.nan
+        return float(self.means(column)[self.settings.index(setting), self.labels.index(label)])
+
+    def obtained(self) -> Array:
+        """Return the mean number of candidates that each setting's training rows had."""
+        # A ceiling may report its clean labels instead, and noise only ever adds candidates.
+        per_split = np.fmax.reduce(self._arranged("mean_candidates"), axis=1, initial=np.nan)
+        return present_mean(per_split, axis=1)
+
+    def contestants(self, chosen: Iterable[str] | None = None) -> list[int]:
+        """Return the columns that compete for bold and ranks.
+
+        Unless they are named, these are the columns that saw no true labels. A sweep would crowd
+        the ranks with copies of one method, so it competes only when little else does.
+        """
+        if chosen:
+            return sorted({self.column(label) for label in chosen})
+        fair = [index for index, method in enumerate(self.methods) if not method.oracle]
+        pool = fair or list(range(len(self.methods)))
+        single = [index for index in pool if not self.methods[index].sweep]
+        return single if len(single) > 1 else pool
+
+    def column(self, label: str) -> int:
+        """Return a label's position, or raise ConfigError."""
+        if label not in self.labels:
+            hint = did_you_mean(label, self.labels) or f" They have {', '.join(self.labels)}."
+            raise ConfigError(f"The results have no method {label!r}.{hint}")
+        return self.labels.index(label)
+
+    def _arranged(self, column: str) -> Array:
+        arranged = np.full(self._shape, np.nan)
+        if column in self.runs:
+            arranged[self._places] = pd.to_numeric(self.runs[column], errors="coerce")
+        return arranged
+
+
+def title(metric: str) -> str:
+    """Return a metric's name for people."""
+    return "CPU seconds per fit" if metric == TIME else METRICS[metric].title
+
+
+def direction(metric: str) -> int:
+    """Return 1 if higher is better and -1 if lower is."""
+    return 1 if metric != TIME and METRICS[metric].higher_is_better else -1
+
+
+def heading(metric: str) -> str:
+    """Return a metric's name with an arrow that points to the better side."""
+    return f"{title(metric)} {'↑' if direction(metric) > 0 else '↓'}"
+
+
+def present_mean(values: Array, axis: int) -> Array:
+    """Average the figures that are there; NaN, and no warning, where there are none."""
+    count = np.isfinite(values).sum(axis=axis)
+    return np.where(count > 0, np.nansum(values, axis=axis) / np.maximum(count, 1), np.nan)
+
+
+def printable(text: object) -> str:
+    """Put text on one line, without characters that could steer a terminal."""
+    return "".join(char if char.isprintable() else " " for char in str(text))
+
+
+def _method(label: str, entry: Mapping[str, Any]) -> Method:
+    known = ("name", "params", "oracle", "selection", "sweep")
+    return Method(label, **{key: entry[key] for key in known if entry.get(key)})
+
+
+def _planned_splits(split: Mapping[str, Any]) -> int:
+    repeats = split.get("repeats") or 1
+    return (split.get("folds") or 1) * repeats if split.get("kind") == "kfold" else repeats

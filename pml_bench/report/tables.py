@@ -1,0 +1,180 @@
+"""The tables of a report: one for each metric, the fit times, and the runs that gave no figure."""
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+from pml_bench.report.analysis import Analysis
+from pml_bench.report.notes import marks_note, noise_of, p_text, protocol_note, ranking_note
+from pml_bench.report.study import TIME, Study, heading, present_mean, printable
+from pml_bench.report.table import Cell, Table
+
+STUB = ["Dataset", "Candidates", "Obtained"]
+_MARKS = {1: "•", -1: "◦"}
+#: With fewer settings, the signed-rank test cannot reach p < 0.05 whatever the figures.
+_WILCOXON_SETTINGS = 6
+
+
+def metric_table(analysis: Analysis) -> Table:
+    """Tabulate mean±std by setting and method, with ranks and tests underneath."""
+    study = analysis.study
+    values = study.values(analysis.metric)
+    rows = [
+        stub
+        + [
+            figure_cell(
+                values[row, column],
+                study.status[row, column],
+                analysis.options.digits,
+                mark=_MARKS.get(analysis.outcomes[row, column], ""),
+                bold=bool(analysis.bold[row, column]),
+            )
+            for column in range(len(study.methods))
+        ]
+        for row, stub in enumerate(stubs(study))
+    ]
+    summaries = _summaries(analysis)
+    notes = [protocol_note(study), marks_note([analysis]), ranking_note(analysis)]
+    if "Holm p" in summaries:
+        notes.append("Holm p: Wilcoxon signed-rank test over the settings, with Holm's correction.")
+    notes.append(gaps_note(rows))
+    return Table(
+        heading(analysis.metric),
+        STUB + [method.shown for method in study.methods],
+        rows,
+        [[Cell(name), Cell(), Cell(), *map(Cell, texts)] for name, texts in summaries.items()],
+        stub=len(STUB),
+        note=" ".join(filter(None, notes)),
+        key=analysis.metric,
+    )
+
+
+def figure_cell(
+    values: Array, status: Array, digits: int, mark: str = "", bold: bool = False
+) -> Cell:
+    """Sum up one cell's splits, or say why it has no figure."""
+    present = values[np.isfinite(values)]
+    if not len(present):
+        return gap_cell(status)
+    spread = f"{present.std(ddof=1):.{digits}f}" if len(present) > 1 else ""
+    partial = len(present) < len(values)
+    if partial:
+        mark = f" ({len(present)}/{len(values)})"
+    return Cell(f"{present.mean():.{digits}f}", spread, mark, bold, alarm=partial)
+
+
+def gap_cell(status: Array) -> Cell:
+    """Name the reason why none of a cell's splits has a figure."""
+    word = next((word for word in ("failed", "skipped", "missing") if word in status), "n/a")
+    return Cell(word, alarm=word == "failed")
+
+
+def gaps_note(rows: list[list[Cell]]) -> str:
+    """Explain the kinds of gap that these rows have."""
+    cells = [cell for row in rows for cell in row[len(STUB) :]]
+    notes = []
+    if any(cell.mark.endswith(")") for cell in cells):
+        notes.append("(k/n): only k of n runs gave a figure, so the cell is not compared.")
+    if any(cell.text == "missing" for cell in cells):
+        notes.append("missing: not run on this setting.")
+    if any(cell.text == "n/a" for cell in cells):
+        notes.append("n/a: the runs finished, but have no value for this metric.")
+    return " ".join(notes)
+
+
+def time_table(study: Study) -> Table:
+    """Tabulate the mean CPU time of a run."""
+    seconds = present_mean(study.values(TIME), axis=2)
+    rows = [
+        stub
+        + [
+            Cell(seconds_text(value)) if np.isfinite(value) else gap_cell(status)
+            for value, status in zip(seconds[row], study.status[row], strict=True)
+        ]
+        for row, stub in enumerate(stubs(study))
+    ]
+    note = (
+        "Mean CPU time of the runs that finished, with any parameter search. Work that methods "
+        "share is charged in full to each of them."
+    )
+    if any(method.oracle for method in study.methods):
+        note += " † Oracle, uses true training labels."
+    header = STUB + [method.shown for method in study.methods]
+    return Table(heading(TIME), header, rows, stub=len(STUB), note=note, key="time")
+
+
+def seconds_text(seconds: float) -> str:
+    """Write a time to about two significant digits."""
+    decimals = 0 if seconds >= 10 else 1 if seconds >= 1 else 2 if seconds >= 0.1 else 3
+    return f"{seconds:.{decimals}f}"
+
+
+def problem_table(study: Study) -> Table:
+    """List failed and skipped runs by reason, and the datasets that could not be had."""
+    runs = study.runs[study.runs["status"] != "ok"]
+    reasons = runs.reindex(columns=["message"])["message"].fillna("")
+    rows: list[list[object]] = []
+    groups = runs.groupby([runs["status"], runs["method"], reasons], sort=False)
+    for (status, label, reason), group in groups:
+        levels = group.groupby("dataset", sort=False)["candidates"].unique()
+        where = "; ".join(f"{dataset} {', '.join(found)}" for dataset, found in levels.items())
+        method = study.methods[study.column(label)].shown
+        outcome = Cell(f"{len(group)} {status}", alarm=status == "failed")
+        rows.append([method, printable(where), outcome, printable(reason)])
+    rows += [
+        ["all", printable(dataset), Cell("not run", alarm=True), printable(reason)]
+        for dataset, reason in study.missing_datasets.items()
+    ]
+    return Table.of_text("Runs without a result", ["Method", "Where", "Runs", "Reason"], rows)
+
+
+def dataset_table(study: Study) -> Table:
+    """Describe each dataset as it was after preparation."""
+    sizes = ("rows", "features", "labels")
+    rows = [
+        [printable(label), noise_of(study, label), entry["scale"]]
+        + [entry[size] for size in sizes]
+        + [f"{entry['cardinality']:.2f}"]
+        for label, entry in study.datasets.items()
+    ]
+    header = ["Dataset", "Noise", "Scaling", "Rows", "Features", "Labels", "True labels a row"]
+    return Table.of_text("Datasets", header, rows, stub=3)
+
+
+def method_table(study: Study) -> Table:
+    """Describe each column: its method, parameters, selection rule and use of true labels."""
+    rows = []
+    for method in study.methods:
+        params = ", ".join(f"{key}={value}" for key, value in method.params.items())
+        texts = [
+            method.name,
+            params or "defaults",
+            method.selection or "none",
+            method.oracle or "no",
+        ]
+        rows.append([method.shown, *map(printable, texts)])
+    header = ["Column", "Method", "Parameters", "Selection", "True training labels"]
+    return Table.of_text("Methods", header, rows)
+
+
+def stubs(study: Study) -> list[list[Cell]]:
+    """Return the cells that name each setting."""
+    return [
+        [Cell(printable(dataset)), Cell(level), Cell(f"{count:.2f}" if count >= 0 else "n/a")]
+        for (dataset, level), count in zip(study.settings, study.obtained(), strict=True)
+    ]
+
+
+def _summaries(analysis: Analysis) -> dict[str, list[str]]:
+    columns = range(len(analysis.study.methods))
+    summaries = {}
+    if analysis.ranking:
+        ranks = map(analysis.ranking.rank, columns)
+        summaries["Average rank"] = [f"{rank:.2f}" if rank > 0 else "" for rank in ranks]
+    if analysis.tested:
+        records = map(analysis.win_tie_loss, columns)
+        summaries["Win/tie/loss"] = ["/".join(map(str, r)) if any(r) else "" for r in records]
+    if len(analysis.study.settings) >= _WILCOXON_SETTINGS and analysis.options.test != "none":
+        p_values = analysis.across_settings()
+        if np.isfinite(p_values).any():
+            summaries["Holm p"] = [p_text(p) if p >= 0 else "" for p in p_values]
+    return summaries

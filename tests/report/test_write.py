@@ -1,0 +1,95 @@
+import re
+import shutil
+import subprocess
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from pml_bench.cli import main
+from pml_bench.report import write_report
+from pml_bench.report.formats import latex
+from tests.report.builders import HOSTILE, around, build
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+AWKWARD = [HOSTILE, r"=$\frac{$ [red]", '_é--λΩ日~^#"*']
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    labels = [*AWKWARD, *(f"method-{number}" for number in range(12))]
+    cells = {
+        ("[d]", level, label): around(0.8 - level / 20 - index / 50)
+        for level in (2, 3)
+        for index, label in enumerate(labels)
+    }
+    sweeps = {f"method-{k}": {"sweep": {"of": "m", "parameter": "k", "value": k}} for k in (0, 1)}
+    folder = build(tmp_path_factory.mktemp("report"), cells, methods=sweeps)
+    write_report(folder)
+    return folder
+
+
+def test_every_plot_is_written_twice_and_embedded(folder):
+    page = (folder / "report.html").read_text()
+    for name in ("noise", "sweep", "critical-difference", "time"):
+        assert (folder / "plots" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert (folder / "plots" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
+    links = re.findall('(?:src|href)="(.{1,5})', page)
+    assert links.count("data:") == 4
+    assert all(link.startswith(("#", "data:")) for link in links)
+
+
+def test_the_same_results_give_the_same_bytes(folder, tmp_path):
+    for path in write_report(folder, tmp_path):
+        assert path.read_bytes() == (folder / path.relative_to(tmp_path)).read_bytes(), path
+
+
+def test_p_values_are_listed_with_formulas_disarmed(folder):
+    tests = pd.read_csv(folder / "significance.csv")
+    assert len(tests) == 2 * 14
+    assert set(tests["outcome"]) == {"win"}
+    assert tests["versus"][0] == f"'{AWKWARD[1]}"
+
+
+@needs_latex
+@pytest.mark.parametrize("main_file", ["tables.tex", "paper.tex"])
+def test_latex_compiles_alone_and_inside_a_paper(folder, tmp_path, main_file):
+    shutil.copy(folder / "tables.tex", tmp_path)
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}"
+        r"\begin{document}\input{tables}\typeout{the paper goes on}\end{document}"
+    )
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", main_file]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert "Overfull" not in log
+    assert ("the paper goes on" in log) == (main_file == "paper.tex")
+
+
+def test_latex_escapes():
+    assert latex.escape(HOSTILE) == r"$<$b$>$x\_1$<$/b$>$ \& 5\%$|$=1"
+    assert latex.escape("é--λ日") == r"\'{e}-{}-$\lambda${[}U+65E5{]}"
+
+
+def test_a_report_of_failures_alone_names_them_and_removes_old_plots(tmp_path):
+    build(tmp_path, {("d", 2, "a"): ["failed"] * 2})
+    (tmp_path / "plots").mkdir()
+    (tmp_path / "plots" / "noise.png").touch()
+    write_report(tmp_path)
+    assert "failed for a reason" in (tmp_path / "report.html").read_text()
+    assert "| d | 2 | 2.25 | failed |" in (tmp_path / "tables.md").read_text()
+    assert not list((tmp_path / "plots").iterdir())
+
+
+def test_the_command_merges_only_into_a_folder_of_its_own(tmp_path):
+    first = str(build(tmp_path / "first", {("d", 2, "a"): around(0.5)}))
+    second = str(build(tmp_path / "second", {("d", 2, "b"): around(0.6)}))
+    (tmp_path / "tables.md").write_text("my notes")
+    for refused in ([], ["--out", first], ["--out", str(tmp_path)]):
+        result = CliRunner().invoke(main, ["report", first, second, *refused])
+        assert (result.exit_code, "--out" in result.output) == (2, True)
+    assert (tmp_path / "tables.md").read_text() == "my notes"
+
+    options = ["--out", str(tmp_path / "both"), "--digits", "2", "--against", "b"]
+    result = CliRunner().invoke(main, ["report", first, second, *options])
+    assert result.exit_code == 0
+    assert "| 0.50±0.01• | **0.60±0.01** |" in (tmp_path / "both" / "tables.md").read_text()
