@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from pml_bench.core.arrays import Array
-from pml_bench.datasets.dataset import Column
 from pml_bench.datasets.grid import Grid
 from pml_bench.datasets.labels import Labels
 from pml_bench.datasets.options import DataOptions
@@ -20,8 +19,8 @@ class Document(ABC):
         self.notices: list[str] = []
 
     @abstractmethod
-    def grid(self, expected: list[Column] | None = None) -> Grid:
-        """Return the cells. Formats without types follow a model's `expected` columns."""
+    def grid(self) -> Grid:
+        """Return the cells."""
 
     @abstractmethod
     def labels(self, grid: Grid) -> Labels:
@@ -32,5 +31,9 @@ class Document(ABC):
         """Write the file again with the labels in the n x q mask `removed` switched off."""
 
     @abstractmethod
-    def check_output(self, out: Path) -> None:
-        """Raise ConfigError if `write_without` cannot write a file of this name."""
+    def can_write(self, out: Path) -> bool:
+        """Say whether `write_without` writes the format that this name stands for."""
+
+    def texts(self, grid: Grid, position: int) -> list[str]:
+        """Return a column's cells as near to how they are written as the format keeps them."""
+        return grid.texts(position)

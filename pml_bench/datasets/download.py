@@ -100,7 +100,7 @@ class _Progress:
             *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
         )
         self._task = self._bar.add_task(file.name, total=file.bytes)
-        self._bar.live.start() if sys.stderr.isatty() else None
+        self._bar.start()
 
     def update(self, count: int) -> None:
         self._received += count
@@ -113,4 +113,4 @@ class _Progress:
         self._received = 0
 
     def close(self) -> None:
-        self._bar.live.stop()
+        self._bar.live.stop()  # Progress.stop would print an empty line to a log

@@ -15,7 +15,7 @@ from pml_bench.datasets.grid import Grid, shorten
 from pml_bench.datasets.limits import check_shape
 from pml_bench.datasets.options import DataOptions
 
-_OFF_AND_ON = (("0", "1"), ("no", "yes"), ("false", "true"))
+OFF_AND_ON = (("0", "1"), ("no", "yes"), ("false", "true"))
 _MOST_DENSE_CATEGORIES = 1000
 # Words of two letters or more; Chinese and Japanese have no spaces, so each sign is a term.
 _SIGNS = "\u3040-\u30ff\u3400-\u9fff"
@@ -40,11 +40,12 @@ def choose_columns(
             if not terms:
                 raise DataError(f"{grid.file}: the `text` column {field.name!r} holds no words.")
             columns.append(Column(field.name, "text", tuple(sorted(terms))))
-        elif field.refused:
-            raise DataError(field.refused)
         elif field.left_out:
             left_out.append(field.left_out)
+        elif field.refused:
+            raise DataError(field.refused)
         else:
+            notices += filter(None, [field.doubt])
             columns.append(_describe(field.name, field.levels))
     if not columns:
         raise DataError(" ".join([f"{grid.file} has no column to use as a feature.", *left_out]))
@@ -58,7 +59,7 @@ def _describe(name: str, levels: Sequence[str] | None) -> Column:
     if len(levels) != 2:
         return Column(name, "category", tuple(levels))
     first, second = levels
-    is_reversed = (second.lower(), first.lower()) in _OFF_AND_ON
+    is_reversed = (second.lower(), first.lower()) in OFF_AND_ON
     return Column(name, "binary", (second, first) if is_reversed else (first, second))
 
 
@@ -97,6 +98,9 @@ def _require_columns(grid: Grid, columns: list[Column]) -> None:
         spare = grid.positions.keys() - {column.name for column in columns}
         hint = did_you_mean(absent[0], sorted(spare))
         raise DataError(f"{grid.file} lacks columns that the model needs: {listed}{more}.{hint}")
+    for column in columns:
+        if column.kind != "text" and (refused := grid.fields[grid.positions[column.name]].refused):
+            raise DataError(refused)
 
 
 def _is_stored_as_needed(grid: Grid, column: Column) -> bool:

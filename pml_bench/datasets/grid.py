@@ -1,5 +1,6 @@
 """The form that every file takes between its parser and the dataset: named, coded columns."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -12,6 +13,9 @@ from pml_bench.core.arrays import Array, Matrix
 from pml_bench.core.errors import DataError, did_you_mean
 from pml_bench.datasets.options import Names, as_list
 
+#: A column with more values than this, which differ from row to row, is taken for an ID.
+MOST_VALUES_OF_A_NON_ID = 20
+
 
 @dataclass(frozen=True)
 class Field:
@@ -19,9 +23,11 @@ class Field:
 
     name: str
     levels: Sequence[str] | None = None
-    #: Why it is no feature unless an option says so: a notice, or else an error.
+    #: What to say unless an option settles the column: a notice on leaving it out, an error
+    #: that refuses it, or a notice on using it.
     left_out: str = ""
     refused: str = ""
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,8 @@ def match_names(name: str, positions: dict[str, int]) -> tuple[list[int], str | 
             found.append(positions[part])
             continue
         pattern = part.replace("[", "[[]").replace("?", "[?]")
-        matches = [at for known, at in positions.items() if fnmatchcase(known, pattern)]
+        searched = positions.items() if "*" in part else ()
+        matches = [at for known, at in searched if fnmatchcase(known, pattern)]
         if not matches:
             return found, part
         found += matches
@@ -108,6 +115,11 @@ def match_names(name: str, positions: dict[str, int]) -> tuple[list[int], str | 
 def number_text(number: float) -> str:
     """Write a number as a person would: 17, not 17.0."""
     return repr(float(number)).removesuffix(".0")
+
+
+def flag(option: str, value: str) -> str:
+    """Write an option as it would be typed in a shell."""
+    return f"--{option} {shlex.quote(value)}"
 
 
 def shorten(text: str) -> str:

@@ -1,5 +1,6 @@
 """Read labels from a column per label, or from one column of tags."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 
@@ -11,10 +12,11 @@ from pml_bench.datasets.dataset import label_dtype
 from pml_bench.datasets.grid import Grid, number_text, shorten
 from pml_bench.datasets.limits import check_shape
 from pml_bench.datasets.options import DataOptions
-from pml_bench.datasets.tags import split_tags
+from pml_bench.datasets.tags import split_tags, without_tags
 
 DIGITS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1}
 WORDS = {**DIGITS, "no": 0, "yes": 1, "false": 0, "true": 1}
+_OFF = {"1": "0", "1.0": "0.0", "1,0": "0,0", "yes": "no", "true": "false"}
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,31 @@ def from_tags(grid: Grid, options: DataOptions, notices: list[str]) -> Labels:
             Y[row, label_of[tag]] = 1
     notices += _doubts_about(names, grid.file, options.tag_separator)
     return Labels(names, Y, [position], tag_separator=options.tag_separator)
+
+
+def changed_cells(
+    removed: Array, labels: Labels, texts: Callable[[int], list[str]]
+) -> dict[tuple[int, int], str]:
+    """Return the new text, by row and position, of the cells that hold removed labels."""
+    changes = {}
+    if labels.tag_separator is not None:
+        position = labels.positions[0]
+        cells = texts(position)
+        for row in np.flatnonzero(removed.any(axis=1)).tolist():
+            gone = {labels.names[label] for label in np.flatnonzero(removed[row])}
+            changes[row, position] = without_tags(cells[row], labels.tag_separator, gone)
+        return changes
+    for label in np.flatnonzero(removed.any(axis=0)):
+        position = labels.positions[label]
+        cells = texts(position)
+        for row in np.flatnonzero(removed[:, label]).tolist():
+            changes[row, position] = _switched_off(cells[row].strip())
+    return changes
+
+
+def _switched_off(on: str) -> str:
+    off = _OFF.get(on.lower(), "0")
+    return off.upper() if on.isupper() else off.title() if on.istitle() else off
 
 
 def _doubts_about(tags: list[str], file: str, separator: str) -> list[str]:

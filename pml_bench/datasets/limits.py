@@ -1,4 +1,4 @@
-"""Size limits, far above real use, and reading bytes within them."""
+"""Size limits, far above real use, and reading and writing files within them."""
 
 import bz2
 import gzip
@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pml_bench.core.errors import ConfigError, DataError
+from pml_bench.core.files import write_atomically
 
 MIB = 2**20
 MAX_BYTES = 4096 * MIB
@@ -49,6 +50,12 @@ def read_bytes(path: Path) -> bytes:
             if start.startswith(magic, 4 if suffix == ".bz2" else 0):
                 return _expand(path, stored, COMPRESSIONS[suffix])
         return stored.read()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file atomically, compressed if its name says so."""
+    compression = COMPRESSIONS.get(path.suffix.lower())
+    write_atomically(path, compression.compress(content) if compression else content)
 
 
 def _expand(path: Path, stored: Any, compression: Any) -> bytes:

@@ -10,8 +10,8 @@ from typing import TypeAlias
 
 from pml_bench.core.errors import DataError, Notice, did_you_mean
 from pml_bench.datasets.arff.document import ArffDocument
-from pml_bench.datasets.catalogue import catalogue, entry_named
-from pml_bench.datasets.dataset import Dataset, text_blocks
+from pml_bench.datasets.catalogue import Entry, catalogue
+from pml_bench.datasets.dataset import Column, Dataset, text_blocks
 from pml_bench.datasets.document import Document
 from pml_bench.datasets.download import fetch
 from pml_bench.datasets.features import build_features, choose_columns
@@ -20,11 +20,11 @@ from pml_bench.datasets.labels import Labels
 from pml_bench.datasets.limits import plain_name
 from pml_bench.datasets.matrices.document import MatrixDocument
 from pml_bench.datasets.options import DataOptions, Names
+from pml_bench.datasets.tables.document import DELIMITED, EXCEL, PARQUET, TableDocument
 
 Source: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
 
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".parquet", ".pq")
-_SUFFIXES = (".arff", ".mat", ".npz", *_TABLES)
+_SUFFIXES = (".arff", ".mat", ".npz", *DELIMITED, *EXCEL, *PARQUET)
 _TRAIN = re.compile(r"([-_])train(?=[-_.])")
 
 
@@ -114,24 +114,33 @@ def announce(notices: list[str]) -> None:
         warnings.warn(notice, Notice, stacklevel=4)
 
 
-def open_source(source: Source, options: DataOptions) -> tuple[str, Document]:
-    """Return the name of a source and its parsed file."""
+def catalogue_entry(source: Source) -> Entry | None:
+    """Return the entry that a source names. A folder of the same name does not hide it."""
+    return catalogue().get(source.lower()) if isinstance(source, str) else None
+
+
+def open_source(
+    source: Source, options: DataOptions, expected: Sequence[Column] = ()
+) -> tuple[str, Document]:
+    """Return the name of a source and its parsed file.
+
+    A table, whose cells have no types, is read as a model's `expected` columns need it.
+    """
     try:
-        if isinstance(source, str) and source.lower() in catalogue() and not Path(source).is_file():
-            entry = entry_named(source)
+        if entry := catalogue_entry(source):
             files = fetch(entry)
             paths = [path for path in files if path.suffix != ".xml"]
             options = replace(options, id=options.id or entry.id)
             if options.labels is None and options.tags is None:  # it may be in another folder
                 xml = next((path for path in files if path.suffix == ".xml"), None)
                 options = replace(options, labels=xml)
-            return entry.name, _open(paths, options)
+            return entry.name, _open(paths, options, expected)
         given = [source] if isinstance(source, str | PathLike) else list(source)
         paths = [path for one in given for path in _files_at(Path(one).expanduser())]
         if not paths:
             raise DataError("No file was given.")
         name = _TRAIN.sub("", paths[0].name) if len(paths) > 1 else paths[0].name
-        return plain_name(Path(name)).stem, _open(paths, options)
+        return plain_name(Path(name)).stem, _open(paths, options, expected)
     except OSError as error:
         raise DataError(f"{error.filename or source} cannot be read: {error.strerror}.") from error
 
@@ -167,7 +176,7 @@ def _suffix(path: Path) -> str:
     return plain_name(path).suffix.lower()
 
 
-def _open(paths: list[Path], options: DataOptions) -> Document:
+def _open(paths: list[Path], options: DataOptions, expected: Sequence[Column]) -> Document:
     first = paths[0]
     if all(_suffix(path) == ".arff" for path in paths):
         return ArffDocument(paths, options)
@@ -175,10 +184,8 @@ def _open(paths: list[Path], options: DataOptions) -> Document:
         raise DataError(f"Only ARFF files can be joined, not {' and '.join(map(str, paths))}.")
     if first.suffix.lower() in (".mat", ".npz"):
         return MatrixDocument(paths, options)
-    if _suffix(first) in _TABLES:
-        from pml_bench.datasets.tables.document import TableDocument  # pandas is slow to import
-
-        return TableDocument(paths, options)
+    if _suffix(first) in DELIMITED or first.suffix.lower() in EXCEL + PARQUET:
+        return TableDocument(paths, options, list(expected))
     advice = " Save it as .xlsx or CSV." if _suffix(first) in (".xls", ".ods", ".numbers") else ""
     raise DataError(
         f"{first}: unknown format. These are read: .arff, .csv and .tsv (also as .gz, .xz or "

@@ -1,5 +1,6 @@
 """An ARFF file, or a train and a test file read as one."""
 
+import io
 from bisect import bisect_right
 from dataclasses import replace
 from itertools import zip_longest
@@ -8,20 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from pml_bench.core.arrays import Array
-from pml_bench.core.errors import ConfigError, DataError
-from pml_bench.core.text import decode_text
+from pml_bench.core.errors import DataError
+from pml_bench.core.text import decode_exactly, decode_text
 from pml_bench.datasets.arff.header import Attribute, Header, parse_header
-from pml_bench.datasets.arff.label_sources import find_labels
+from pml_bench.datasets.arff.label_sources import find_labels, label_file, xml_beside
+from pml_bench.datasets.arff.rewriting import with_cell
 from pml_bench.datasets.arff.rows import RowParser
 from pml_bench.datasets.arff.tokens import numbered_lines
-from pml_bench.datasets.dataset import Column
 from pml_bench.datasets.document import Document
-from pml_bench.datasets.grid import Field, Grid
-from pml_bench.datasets.labels import DIGITS, Labels, from_columns, from_tags
-from pml_bench.datasets.limits import plain_name, read_bytes
+from pml_bench.datasets.grid import MOST_VALUES_OF_A_NON_ID, Field, Grid, flag
+from pml_bench.datasets.labels import DIGITS, Labels, changed_cells, from_columns, from_tags
+from pml_bench.datasets.limits import plain_name, read_bytes, write_bytes
 from pml_bench.datasets.options import DataOptions
-
-_MOST_VALUES_OF_A_NON_ID = 20
 
 
 class ArffDocument(Document):
@@ -40,7 +39,7 @@ class ArffDocument(Document):
         if self._rows.has_weights:
             self.notices.append(f"{self.file} gives rows weights, which are ignored.")
 
-    def grid(self, expected: list[Column] | None = None) -> Grid:
+    def grid(self) -> Grid:
         attributes = self._header.attributes
         fields = [
             Field(attribute.name, self._rows.levels(at)) for at, attribute in enumerate(attributes)
@@ -54,12 +53,37 @@ class ArffDocument(Document):
         positions = find_labels(grid, self._header.relation, self.paths[0], self.options)
         return from_columns(grid, positions, DIGITS)
 
-    def check_output(self, out: Path) -> None:
-        if plain_name(out).suffix.lower() != ".arff":
-            raise ConfigError(f"{out}: an ARFF file is written as ARFF, so name it .arff.")
+    def can_write(self, out: Path) -> bool:
+        return plain_name(out).suffix.lower() == ".arff"
 
     def write_without(self, removed: Array, grid: Grid, labels: Labels, out: Path) -> None:
-        raise NotImplementedError
+        """A train and a test file become one. The label XML is copied beside the result."""
+        decoded = [decode_exactly(read_bytes(p), str(p), self.options.encoding) for p in self.paths]
+        files = [io.StringIO(text, newline="").readlines() for text, _ in decoded]
+        for (row, position), text in changed_cells(removed, labels, grid.texts).items():
+            attribute = self._header.attributes[position]
+            if attribute.values and text not in attribute.values:
+                raise DataError(
+                    f"{grid.place(row)}: the cleaned value {text!r} is not declared for "
+                    f"{attribute.name!r}. Write the result as CSV instead."
+                )
+            lines, at = files[bisect_right(self._first_rows, row) - 1], self._rows.lines[row] - 1
+            lines[at] = with_cell(lines[at], position, attribute, text)
+        text = "".join(files[0])
+        for lines, first_row in zip(files[1:], self._first_rows[1:], strict=True):
+            text += "" if text.endswith(("\n", "\r")) else "\n"
+            text += "".join(lines[self._rows.lines[first_row] - 1 :])
+        encodings = {encoding for _, encoding in decoded}
+        write_bytes(out, text.encode(encodings.pop() if len(encodings) == 1 else "utf-8"))
+        self._copy_label_file(grid, out)
+
+    def _copy_label_file(self, grid: Grid, out: Path) -> None:
+        if (xml := label_file(grid, self.paths[0], self.options)) is None:
+            return
+        if (there := xml_beside(out)) is None:
+            write_bytes(plain_name(out).with_suffix(".xml"), xml.read_bytes())
+        elif there.read_bytes() != xml.read_bytes():
+            self.notices.append(f"{there} differs from {xml}, and was left as it is.")
 
     def _place(self, row: int) -> str:
         path = self.paths[bisect_right(self._first_rows, row) - 1]
@@ -80,21 +104,21 @@ class ArffDocument(Document):
             refused = (
                 f"{self.paths[0]}, line {attribute.line}: {name!r} is a {attribute.kind} "
                 f"attribute, which cannot be a feature. Leave it out with `drop` "
-                f"(--drop {name})."
+                f"({flag('drop', name)})."
             )
             return replace(field, refused=refused)
         if attribute.kind == "string":
             left_out = (
                 f"{self.file}: the string attribute {name!r} is taken for an ID and left out of "
-                f"the features. Confirm that with `id` (--id {name}), or use its words with "
-                f"`text` (--text {name})."
+                f"the features. Confirm that with `id` ({flag('id', name)}), or use its words with "
+                f"`text` ({flag('text', name)})."
             )
             return replace(field, left_out=left_out)
-        is_long = len(attribute.values) > _MOST_VALUES_OF_A_NON_ID
+        is_long = len(attribute.values) > MOST_VALUES_OF_A_NON_ID
         if is_long and len(np.unique(grid.column(position))) == grid.n_rows:
             left_out = (
                 f"{self.file}: {name!r} differs in every row, so it is taken for an ID and left "
-                f"out of the features. Confirm that with `id` (--id {name})."
+                f"out of the features. Confirm that with `id` ({flag('id', name)})."
             )
             return replace(field, left_out=left_out)
         return field

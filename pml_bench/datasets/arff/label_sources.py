@@ -21,11 +21,10 @@ _XML_ENCODING = re.compile(rb"<\?xml[^>]*encoding\s*=\s*[\"']((?!utf)[\w-]+)", r
 
 def find_labels(grid: Grid, relation: str, path: Path, options: DataOptions) -> list[int]:
     """Return the positions of the label attributes, in the file's order."""
-    if options.labels is not None:
-        xml = _xml_option(options, grid, path)
-        return _from_xml(xml, grid) if xml else label_positions(grid, options)
-    if xml := xml_beside(path):
+    if xml := label_file(grid, path, options):
         return _from_xml(xml, grid)
+    if options.labels is not None:
+        return label_positions(grid, options)
     if count := _MEKA_COUNT.search(relation.partition(":")[2]):
         return counted_positions(grid, int(count[1]), "-C in @relation")
     raise DataError(
@@ -33,6 +32,13 @@ def find_labels(grid: Grid, relation: str, path: Path, options: DataOptions) -> 
         f"{stems(path)[-1]}.xml beside it, write MEKA's -C in @relation ('name: -C 6'), or name "
         "them with `labels` (--labels)."
     )
+
+
+def label_file(grid: Grid, path: Path, options: DataOptions) -> Path | None:
+    """Return the XML file that names the labels, if one does."""
+    if options.labels is None:
+        return None if options.tags else xml_beside(path)
+    return _xml_option(options, grid, path)
 
 
 def stems(path: Path) -> list[str]:
@@ -45,7 +51,7 @@ def stems(path: Path) -> list[str]:
 
 def xml_beside(path: Path) -> Path | None:
     """Return the MULAN label file of an ARFF file: that with the nearest stem."""
-    beside = sorted(other for other in path.parent.iterdir() if other.suffix.lower() == ".xml")
+    beside = sorted(path.parent.glob("*.[xX][mM][lL]"))
     own = stems(path)
     matches = [xml for stem in own for xml in beside if xml.stem == stem]
     matches += [xml for xml in beside if stems(xml)[-1].lower() == own[-1].lower()]

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from pml_bench.core.arrays import Array, Matrix, dense
 from pml_bench.core.errors import ConfigError, DataError
-from pml_bench.datasets.dataset import Column, as_label_matrix
+from pml_bench.datasets.dataset import as_label_matrix
 from pml_bench.datasets.document import Document
 from pml_bench.datasets.grid import Field, Grid
 from pml_bench.datasets.labels import Labels
@@ -56,7 +56,7 @@ class MatrixDocument(Document):
         if not self._parts:
             raise DataError(self._absent("features", _FEATURES))
 
-    def grid(self, expected: list[Column] | None = None) -> Grid:
+    def grid(self) -> Grid:
         blocks = [self._features(part) for part in self._parts]
         self._require_same_width([part.features for part in self._parts], blocks)
         cells = sum(block.shape[0] * block.shape[1] for block in blocks)
@@ -95,9 +95,8 @@ class MatrixDocument(Document):
         names = self._listed_names("label_names", "label", truth.shape[1])
         return Labels(names, truth, [], candidates)
 
-    def check_output(self, out: Path) -> None:
-        if out.suffix.lower() not in (".mat", ".npz"):
-            raise ConfigError(f"{out}: matrices are written as .mat or .npz.")
+    def can_write(self, out: Path) -> bool:
+        return out.suffix.lower() in (".mat", ".npz")
 
     def write_without(self, removed: Array, grid: Grid, labels: Labels, out: Path) -> None:
         """Change the candidates, or the labels if there are none; keep their layout and coding."""

@@ -1,0 +1,71 @@
+"""`pml-bench datasets`: the catalogue, and the statistics of any data file."""
+
+from typing import Any
+
+import click
+
+from pml_bench.cli import BadInput, printable
+from pml_bench.cli.data_options import data_options, load_keywords
+
+
+@click.group()
+def command() -> None:
+    """List, fetch and describe datasets."""
+
+
+@command.command("list")
+def list_datasets() -> None:
+    """List the datasets that have a name, and where each would be read from."""
+    from tabulate import tabulate
+
+    from pml_bench.datasets.catalogue import cache_folder, catalogue, whereabouts
+
+    rows = [
+        [
+            *(entry.name + "*" * entry.untried, entry.rows, entry.features, entry.labels),
+            *("given" if entry.has_candidates else "", whereabouts(entry)),
+        ]
+        for entry in catalogue().values()
+    ]
+    click.echo(tabulate(rows, ["name", "rows", "features", "labels", "candidates", "where"]))
+    click.echo("\n* Untried: the sizes are the published ones.")
+    click.echo(f"Downloads go to {printable(cache_folder())}")
+
+
+@command.command()
+@click.argument("names", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every dataset of the catalogue.")
+def fetch(names: tuple[str, ...], everything: bool) -> None:
+    """Download datasets that are not on this machine yet, and check their hashes."""
+    from pml_bench.core.errors import DataError
+    from pml_bench.datasets import download
+    from pml_bench.datasets.catalogue import catalogue, entry_named
+
+    if not names and not everything:
+        raise click.UsageError("Name the datasets to fetch, or give --all.")
+    failures = []
+    for entry in list(catalogue().values() if everything else map(entry_named, names)):
+        try:
+            click.echo(f"{entry.name}: {printable(download.fetch(entry)[0].parent)}")
+        except DataError as error:
+            failures.append(printable(error))
+    if failures:
+        raise BadInput("\n".join(failures))
+
+
+@command.command()
+@click.argument("data", nargs=-1, required=True)
+@data_options
+def info(data: tuple[str, ...], **options: Any) -> None:
+    """Describe DATA: a dataset's name, any data file, or a train and a test ARFF file."""
+    from pml_bench.datasets import load
+    from pml_bench.datasets.loading import catalogue_entry
+    from pml_bench.datasets.statistics import describe
+
+    source = data[0] if len(data) == 1 else data
+    dataset = load(source, **load_keywords(options))
+    facts = {"name": dataset.name, **describe(dataset)}
+    if entry := catalogue_entry(source):
+        facts["citation"] = entry.citation
+    for title, fact in facts.items():
+        click.echo(f"{title:<16}{printable(fact)}")
