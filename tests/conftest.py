@@ -13,3 +13,12 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("the reference datasets are absent: set PML_BENCH_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _offline(tmp_path_factory):
+    """No test downloads anything or touches the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PML_BENCH_OFFLINE", "1")
+        patch.setenv("PML_BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

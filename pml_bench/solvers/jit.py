@@ -22,3 +22,8 @@ def jit(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # a read-only install and no writable home
         return numba.njit(**_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a small helper into each of its callers, where a call would cost more than it."""
+    return numba.njit(inline="always", **_OPTIONS)(function)

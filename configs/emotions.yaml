@@ -1,0 +1,18 @@
+# Every core method on emotions, read as in the papers' tables (docs/reproduction.md).
+name: emotions
+seed: 0
+noise: fixed-size
+split: {kind: holdout, test_size: 0.2, repeats: 5}
+datasets:
+  - {name: emotions, candidates: [2, 3, 4], scale: standard}
+methods:
+  - drama
+  - n-drama
+  - {name: pml-lc, scale: minmax}
+  - {name: pml-fp, scale: minmax}
+  - p-vls
+  - p-map
+  - cplst
+  - {name: pml-knn, params: {rule: best}}
+  - {name: br, params: {kernel: linear}}
+metrics: [micro_f1, macro_f1, example_f1, hamming_loss, ranking_loss, one_error, coverage, average_precision]

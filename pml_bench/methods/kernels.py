@@ -1,0 +1,85 @@
+"""Gaussian kernels for the methods: exact up to a stated size, and shared between fits."""
+
+import warnings
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.utils import check_random_state
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.core.errors import Notice
+from pml_bench.core.memory import require_memory
+from pml_bench.core.sharing import shared
+from pml_bench.methods.parameters import POSITIVE, one_of
+from pml_bench.solvers.products import squared_distances
+
+EXACT_KERNEL_ROWS = 10_000
+GAMMA = one_of("scale", "auto") | POSITIVE
+_BLOCK_CELLS = 2**22
+
+
+def uses_low_rank(approximate: str | bool, n_rows: int) -> bool:
+    """Resolve a method's `approximate` parameter for its kernel, with a notice if by size."""
+    if approximate == "auto" and n_rows > EXACT_KERNEL_ROWS:
+        warnings.warn(
+            f"With over {EXACT_KERNEL_ROWS:,} rows, the kernel is a low-rank approximation. "
+            "Raise n_landmarks for a closer one, or set approximate=False.",
+            Notice,
+            stacklevel=4,
+        )
+        return True
+    return approximate is True
+
+
+def resolve_gamma(gamma: str | float, X: Matrix) -> float:
+    """Read "scale" as 1 / (d var(X)) and "auto" as 1 / d, as scikit-learn does."""
+    if gamma == "scale":
+        variance = X.multiply(X).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
+        return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
+    return 1 / X.shape[1] if gamma == "auto" else float(gamma)
+
+
+def gaussian(A: Matrix, B: Matrix, gamma: float) -> Array:
+    """Return exp(-gamma |a - b|^2) for each row a of A and b of B."""
+    kernel = squared_distances(A, B)
+    kernel *= -gamma
+    return np.exp(kernel, out=kernel)
+
+
+def gaussian_gram(X: Matrix, gamma: float) -> Array:
+    """Return the kernel between all training rows. It is shared: never modify it."""
+    what = f"An exact kernel on {X.shape[0]:,} rows"
+    require_memory(8.0 * X.shape[0] ** 2, what, "Set approximate=True for a low-rank one.")
+    return shared("gaussian gram", (X, gamma), lambda: gaussian(X, X, gamma))
+
+
+def gaussian_times(A: Matrix, B: Matrix, gamma: float, weights: Array) -> Array:
+    """Return gaussian(A, B) @ weights, in the weights' precision and a block of rows at a time."""
+    product = np.zeros((A.shape[0], weights.shape[1]), weights.dtype)
+    height = max(1, _BLOCK_CELLS // max(1, B.shape[0]))
+    for top in range(0, A.shape[0] if B.shape[0] else 0, height):
+        block = gaussian(A[top : top + height], B, gamma)
+        product[top : top + height] = block.astype(weights.dtype, copy=False) @ weights
+    return product
+
+
+def nystroem(
+    X: Matrix, gamma: float, n_landmarks: int, random_state: int | np.random.RandomState | None
+) -> tuple[Matrix, Array, Array]:
+    """Return landmark rows, a map, and float32 features whose inner products mimic the kernel.
+
+    The features of any rows are `gaussian_times(rows, landmarks, gamma, map)`.
+    """
+    n = X.shape[0]
+    what = f"A kernel of rank {n_landmarks:,} on {n:,} rows"
+    require_memory(8.0 * n * min(n, n_landmarks), what, "Lower n_landmarks.")
+    landmarks = X[np.sort(check_random_state(random_state).permutation(n)[:n_landmarks])]
+
+    def compute() -> tuple[Matrix, Array, Array]:
+        values, vectors = linalg.eigh(gaussian(landmarks, landmarks, gamma), driver="evd")
+        kept = values > 1e-7 * values[-1]  # single precision cannot carry the rest
+        to_features = vectors[:, kept] / np.sqrt(values[kept])
+        features = gaussian_times(X, landmarks, gamma, to_features.astype(np.float32))
+        return landmarks, to_features, features
+
+    return shared("nystroem", (X, landmarks, gamma), compute)

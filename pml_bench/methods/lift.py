@@ -1,0 +1,117 @@
+"""LIFT: each label gets its own features, the distances to clusters of its two classes."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from sklearn.utils import check_random_state
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.core.memory import require_memory
+from pml_bench.methods.base import PMLClassifier
+from pml_bench.methods.parameters import POSITIVE, SHARE, Allowed, whole
+from pml_bench.solvers.kmeans import kmeans
+from pml_bench.solvers.linear_svm import LinearSvms
+from pml_bench.solvers.platt import fit_sigmoid
+from pml_bench.solvers.products import squared_distances
+from pml_bench.solvers.rows import by_density
+
+_FOLDS = 5
+
+
+class LIFT(PMLClassifier):
+    """Minimise a hinge loss per label, on the distances to k-means centres of its two classes.
+
+    A score is Platt's probability, fitted as in LIBSVM to 5-fold cross-validated decision values.
+
+    Parameters
+    ----------
+    ratio : each class gets this many centres per row of the smaller class.
+    C : the weight of the loss.
+    tol, max_iter : each SVM's relative duality gap, and its cap.
+    random_state : seeds the k-means starts and the folds.
+    """
+
+    citation = (
+        "Zhang & Wu. LIFT: Multi-Label Learning with Label-Specific Features. IEEE TPAMI, 2015."
+    )
+    allowed: ClassVar[dict[str, Allowed]] = {
+        "ratio": SHARE,
+        "C": POSITIVE,
+        "tol": POSITIVE,
+        "max_iter": whole(1),
+    }
+
+    def __init__(
+        self,
+        *,
+        ratio: float = 0.1,
+        C: float = 1.0,
+        tol: float = 1e-3,
+        max_iter: int = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.ratio = ratio
+        self.C = C
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, candidates: Array) -> None:
+        X = by_density(X)
+        n, d = X.shape
+        smaller = np.minimum(candidates.sum(axis=0), (~candidates).sum(axis=0))
+        needed = self.ratio * (32.0 * n * smaller.max() + 8.0 * d * smaller.sum())
+        require_memory(needed, f"LIFT on {n:,} rows", "Lower ratio, or use br or sieve.")
+        # Centred, dense rows of any offset survive single precision.
+        self.shift_ = None if sparse.issparse(X) else X.mean(axis=0)
+        X = self._shifted(X).astype(np.float32)
+        random = check_random_state(self.random_state)
+        self.classifiers_ = [self._fit_label(X, column.copy(), random) for column in candidates.T]
+
+    def _fit_label(
+        self, X: Matrix, positive: Array, random: np.random.RandomState
+    ) -> dict[str, Any]:
+        classes = [np.flatnonzero(positive), np.flatnonzero(~positive)]
+        count = math.ceil(round(self.ratio * min(map(len, classes)), 9))
+        if count == 0:
+            log_odds = np.log((len(classes[0]) + 1) / (len(classes[1]) + 1))
+            nothing = np.zeros((0, X.shape[1]), np.float32)
+            return {"centres": nothing, "coef": np.zeros(0), "intercept": float(log_odds)}
+        centres = np.vstack(
+            [kmeans(X[rows], random.permutation(len(rows))[:count]) for rows in classes]
+        )
+        svms = LinearSvms(_distances(X, centres), self.C, self.tol, self.max_iter)
+        fit = svms.classify(positive)
+        fold_of, held_out = random.permutation(len(positive)) % _FOLDS, np.zeros(len(positive))
+        for fold in range(_FOLDS):
+            train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
+            if positive[train].all() or not positive[train].any():
+                held_out[test] = 1 if positive[train].all() else -1
+            else:
+                held_out[test] = svms.scores(svms.classify(positive, train).weights, test)
+        slope, offset = fit_sigmoid(held_out, positive)
+        (coef,), (intercept,) = svms.coefficients([fit.weights])
+        intercept = float(slope * intercept + offset)
+        return {"centres": centres, "coef": slope * coef, "intercept": intercept}
+
+    def _shifted(self, X: Matrix) -> Matrix:
+        return X if self.shift_ is None else np.asarray(X - self.shift_)
+
+    def _scores(self, X: Matrix) -> Array:
+        X = self._shifted(X)
+        log_odds = [
+            _distances(X, label["centres"].astype(float)) @ label["coef"] + label["intercept"]
+            for label in self.classifiers_
+        ]
+        return expit(np.column_stack(log_odds))
+
+    def _decide(self, scores: Array) -> Array:
+        return scores > 0.5
+
+
+def _distances(X: Matrix, centres: Array) -> Array:
+    squares = squared_distances(X, centres)
+    return np.sqrt(squares, out=squares)

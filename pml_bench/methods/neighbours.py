@@ -1,0 +1,55 @@
+"""Neighbour search for the methods: exact up to a stated size, and shared between fits."""
+
+import warnings
+
+import numpy as np
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.core.errors import Notice
+from pml_bench.core.sharing import shared
+from pml_bench.methods.parameters import FLAG, one_of
+from pml_bench.solvers.nearest import approximate_neighbours, exact_neighbours
+from pml_bench.solvers.reconstruction import reconstruction_graph
+
+EXACT_SEARCH_ROWS = 20_000
+APPROXIMATE = one_of("auto") | FLAG
+
+
+def uses_index(approximate: str | bool, n_rows: int) -> bool:
+    """Resolve a method's `approximate` parameter for neighbour search, with a notice if by size."""
+    if approximate == "auto" and n_rows > EXACT_SEARCH_ROWS:
+        warnings.warn(
+            f"With over {EXACT_SEARCH_ROWS:,} rows, neighbours come from an approximate index. "
+            "Set approximate=False for an exact search.",
+            Notice,
+            stacklevel=4,
+        )
+        return True
+    return approximate is True
+
+
+def neighbours(X: Matrix, queries: Matrix | None, k: int, indexed: bool) -> tuple[Array, Array]:
+    """Return the nearest rows of X and their distances; fewer than k if there are no more.
+
+    Without queries, X is searched for its own rows, none of which is its own neighbour.
+    """
+    k = min(k, X.shape[0] - (queries is None))
+    search = approximate_neighbours if indexed and k else exact_neighbours
+    return shared("neighbours", (X, queries, k, indexed), lambda: search(X, queries, k))
+
+
+def neighbour_graph(X: Matrix, k: int, indexed: bool, *, on_simplex: bool = False) -> Matrix:
+    """Return the graph of weights that rebuild each row from its k neighbours."""
+    return shared(
+        "graph",
+        (X, k, indexed, on_simplex),
+        lambda: reconstruction_graph(X, neighbours(X, None, k, indexed)[0], on_simplex=on_simplex),
+    )
+
+
+def neighbour_sums(values: Array, found: Array) -> Array:
+    """Add up the rows of `values` over each row's neighbours, as whole numbers."""
+    totals = np.zeros((len(found), values.shape[1]), dtype=np.int64)
+    for column in found.T:
+        totals += values[column]
+    return totals

@@ -1,0 +1,229 @@
+"""PARTICLE: credible labels, then a linear SVM for every pair of labels."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.core.memory import require_memory
+from pml_bench.core.sharing import shared
+from pml_bench.methods.base import PMLClassifier
+from pml_bench.methods.credible_labels import published_stage, released_stage
+from pml_bench.methods.cuts import unit_rows
+from pml_bench.methods.knn import posterior_odds
+from pml_bench.methods.neighbours import APPROXIMATE, neighbour_sums, neighbours, uses_index
+from pml_bench.methods.parameters import FLAG, POSITIVE, SHARE, Allowed, one_of, whole
+from pml_bench.solvers.linear_svm import LinearSvms
+from pml_bench.solvers.rows import by_density
+
+Pairs = dict[str, Any]  # first and second label, coef, intercept and accuracy of each trained pair
+
+_BLOCK_CELLS = 2**22
+
+
+class _Particle(PMLClassifier):
+    """What P-VLS and P-MAP share: stage 1 and the pair classifiers."""
+
+    citation = (
+        "Fang & Zhang. Partial Multi-Label Learning via Credible Label Elicitation. AAAI 2019."
+    )
+    allowed: ClassVar[dict[str, Allowed]] = {
+        "k": whole(1),
+        "alpha": SHARE,
+        "threshold": SHARE,
+        "stage1": one_of("published", "released"),
+        "C": POSITIVE,
+        "round_votes": FLAG,
+        "rule": one_of("odds", "relative"),
+        "approximate": APPROXIMATE,
+        "tol": POSITIVE,
+        "max_iter": whole(1),
+    }
+    k: int
+    alpha: float
+    threshold: float
+    stage1: str
+    C: float
+    approximate: str | bool
+    tol: float
+    max_iter: int
+
+    def _fit_pairs(self, X: Matrix, candidates: Array) -> None:
+        self.indexed_ = uses_index(self.approximate, X.shape[0])
+        settings = (self.k, self.alpha, self.threshold, self.stage1, self.indexed_)
+        self.confidences_, self.credible_ = shared(
+            "credible labels", (X, candidates, settings), lambda: self._credible(X, candidates)
+        )
+        problem = (X, self.credible_, candidates, self.C, self.tol, self.max_iter)
+        self.pairs_ = shared("label pairs", problem, lambda: _train_pairs(*problem))
+
+    def _credible(self, X: Matrix, candidates: Array) -> tuple[Array, Array]:
+        if self.stage1 == "released":
+            return released_stage(X, candidates, self.k, self.threshold, self.indexed_)
+        return published_stage(X, candidates, self.k, self.alpha, self.threshold, self.indexed_)
+
+    def _votes(self, X: Matrix, weights: Array) -> Array:
+        """Add up, for each label, the weights of the trained pairs that pick it."""
+        pairs, q = self.pairs_, len(self.classes_)
+        count = len(weights)
+        to_first, to_second = (
+            sparse.csr_matrix((weights, pairs[side], np.arange(count + 1)), shape=(count, q))
+            for side in ("first", "second")
+        )
+        swing, votes = to_first - to_second, np.empty((X.shape[0], q))
+        height = max(1, _BLOCK_CELLS // max(1, count))
+        for top in range(0, X.shape[0], height):
+            picks_first = X[top : top + height] @ pairs["coef"].T + pairs["intercept"] > 0
+            votes[top : top + height] = picks_first @ swing
+        # Rounding removes the order of summation from ties between labels.
+        return (votes + np.bincount(pairs["second"], weights, minlength=q)).round(9)
+
+
+def _train_pairs(
+    X: Matrix, credible: Array, candidates: Array, C: float, tol: float, max_iter: int
+) -> Pairs:
+    """Train u against z on the rows where one is credible and the other is no candidate."""
+    evidence = credible.T.astype(float) @ ~candidates > 0
+    first, second = np.nonzero(np.triu(evidence & evidence.T, 1))
+    what = f"PARTICLE's {len(first):,} pair classifiers on {X.shape[1]:,} features"
+    require_memory(32.0 * len(first) * X.shape[1], what, "Keep fewer labels, or use sieve.")
+    svms = LinearSvms(X, C, tol, max_iter)
+    credible, outside = np.ascontiguousarray(credible.T), np.ascontiguousarray(~candidates.T)
+    weights, accuracy = [], np.zeros(len(first))
+    for pair, (u, z) in enumerate(zip(first, second, strict=True)):
+        positive = credible[u] & outside[z]
+        used = np.flatnonzero(positive | credible[z] & outside[u])
+        fit = svms.classify(positive, used)
+        weights.append(fit.weights)
+        accuracy[pair] = np.mean((svms.scores(fit.weights, used) > 0) == positive[used])
+    coef, intercept = svms.coefficients(weights)
+    return dict(first=first, second=second, coef=coef, intercept=intercept, accuracy=accuracy)  # noqa: C408
+
+
+class ParticleVLS(_Particle):
+    """Minimise a hinge loss per pair of labels, and predict those that outvote a virtual label.
+
+    Each vote is weighted by its classifier's training accuracy. A score is a label's votes less
+    the virtual label's.
+
+    Parameters
+    ----------
+    k, alpha, threshold : stage 1's neighbours, propagation rate and cut for credible labels.
+    stage1 : "published", or "released" for what the authors' program does.
+    C : the weight of each SVM's loss.
+    round_votes : round the votes up before comparing them, as the authors' program does.
+    approximate : whether neighbours come from an approximate index.
+    tol, max_iter : each SVM's relative duality gap, and its cap.
+    random_state : unused; the fit is deterministic.
+
+    Attributes
+    ----------
+    confidences_ : stage 1's confidence in each candidate. credible_ : the labels that it keeps.
+    """
+
+    def __init__(
+        self,
+        *,
+        k: int = 10,
+        alpha: float = 0.95,
+        threshold: float = 0.9,
+        stage1: str = "published",
+        C: float = 1.0,
+        round_votes: bool = False,
+        approximate: str | bool = "auto",
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.k = k
+        self.alpha = alpha
+        self.threshold = threshold
+        self.stage1 = stage1
+        self.C = C
+        self.round_votes = round_votes
+        self.approximate = approximate
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, candidates: Array) -> None:
+        X = by_density(X)
+        self._fit_pairs(X, candidates)
+        positive = self.credible_
+        negative = ~candidates & ~positive
+        svms = LinearSvms(X, self.C, self.tol, self.max_iter)
+        self.coef_, self.intercept_ = svms.classify_columns(positive, negative)
+        right = np.where(X @ self.coef_.T + self.intercept_ > 0, positive, negative).sum(axis=0)
+        trained = positive.any(axis=0) & negative.any(axis=0)
+        self.accuracy_ = trained * right / np.maximum((positive | negative).sum(axis=0), 1)
+
+    def _scores(self, X: Matrix) -> Array:
+        beats_virtual = X @ self.coef_.T + self.intercept_ > 0
+        votes = self._votes(X, self.pairs_["accuracy"]) + self.accuracy_ * beats_virtual
+        virtual = (self.accuracy_ * ~beats_virtual).sum(axis=1, keepdims=True)
+        if self.round_votes:
+            return np.ceil(votes.round(9)) - np.ceil(virtual.round(9))
+        return (votes - virtual).round(9)
+
+
+class ParticleMAP(_Particle):
+    """Minimise a hinge loss per pair of labels, then maximise a posterior given neighbours' votes.
+
+    A score is the posterior odds of a label. They are counted on the training candidates, where
+    the authors' program counts the true labels of the test rows.
+
+    Parameters
+    ----------
+    rule : "odds" predicts odds above 1; "relative" those in the upper half of the row's range.
+
+    The others, and the attributes, are those of ParticleVLS.
+    """
+
+    def __init__(
+        self,
+        *,
+        k: int = 10,
+        alpha: float = 0.95,
+        threshold: float = 0.9,
+        stage1: str = "published",
+        C: float = 1.0,
+        rule: str = "relative",
+        approximate: str | bool = "auto",
+        tol: float = 1e-4,
+        max_iter: int = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.k = k
+        self.alpha = alpha
+        self.threshold = threshold
+        self.stage1 = stage1
+        self.C = C
+        self.rule = rule
+        self.approximate = approximate
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, candidates: Array) -> None:
+        X = by_density(X)
+        self._fit_pairs(X, candidates)
+        first, q = self.pairs_["first"], candidates.shape[1]
+        # A pair that could not be trained always picks its first label.
+        untrained = np.arange(q)[::-1] - np.bincount(first, minlength=q)
+        self.rows_ = X.copy()
+        self.votes_ = self._votes(X, np.ones(len(first))).astype(np.int64) + untrained
+        self.odds_ = posterior_odds(self._neighbour_votes(None), candidates, q, smoothing=1.0)
+
+    def _neighbour_votes(self, queries: Matrix | None) -> Array:
+        found = neighbours(self.rows_, queries, self.k, self.indexed_)[0]
+        return -(-neighbour_sums(self.votes_, found) // max(1, found.shape[1]))  # rounded up
+
+    def _scores(self, X: Matrix) -> Array:
+        return np.take_along_axis(self.odds_, self._neighbour_votes(X), axis=0)
+
+    def _training_scores(self, X: Matrix) -> Array:
+        return np.take_along_axis(self.odds_, self._neighbour_votes(None), axis=0)
+
+    def _decide(self, scores: Array) -> Array:
+        return scores > 1 if self.rule == "odds" else unit_rows(scores) > 0.5

@@ -1,0 +1,110 @@
+"""Kernel SVM and SVR on a given Gram matrix, by sequential minimal optimisation.
+
+Both minimise a'K a / 2 - t'a + epsilon |a|_1 subject to sum(a) = 0 and low <= a <= high. The
+working pair is chosen by the second-order rule of Fan, Chen & Lin (2005).
+"""
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+from pml_bench.solvers.convergence import warn_at_cap
+from pml_bench.solvers.jit import inlined, jit
+
+_FAR = 1e30  # stands for a move that a bound forbids
+_STEPS_PER_ROW = 1000
+
+
+def kernel_svc(gram: Array, positive: Array, C: float, tol: float) -> tuple[Array, float]:
+    """Return the dual coefficients and the intercept of a soft-margin classifier."""
+    targets = np.where(positive, 1.0, -1.0)
+    return _solve(gram, targets, C * np.minimum(targets, 0), C * np.maximum(targets, 0), 0.0, tol)
+
+
+def kernel_svr(
+    gram: Array, targets: Array, C: float, epsilon: float, tol: float
+) -> tuple[Array, float]:
+    """Return the dual coefficients and the intercept of an epsilon-insensitive regressor."""
+    high = np.full(len(targets), float(C))
+    return _solve(gram, targets, -high, high, float(epsilon), tol)
+
+
+def _solve(
+    gram: Array, targets: Array, low: Array, high: Array, epsilon: float, tol: float
+) -> tuple[Array, float]:
+    cap = _STEPS_PER_ROW * len(targets)
+    duals, intercept, converged = _smo(gram, targets.copy(), low, high, epsilon, tol, cap)
+    if not converged:
+        warn_at_cap("The kernel SVM solver", cap)
+    return duals, intercept
+
+
+@inlined
+def _offsets(dual: float, low: float, high: float, epsilon: float) -> tuple[float, float]:
+    """What to add to a residual to get the gain from raising a dual, and the loss from lowering."""
+    rising = -_FAR if dual >= high else -epsilon if dual >= 0 else epsilon
+    falling = _FAR if dual <= low else epsilon if dual <= 0 else -epsilon
+    return rising, falling
+
+
+@jit
+def _first_largest(values: Array) -> int:
+    """Argmax where the maximum is positive. Such floats order as integers, which vectorise."""
+    bits = values.view(np.int64)
+    largest = bits[0]
+    for t in range(len(bits)):
+        largest = max(largest, bits[t])
+    first = len(bits)
+    for t in range(len(bits)):
+        first = min(first, t if bits[t] == largest else len(bits))
+    return first
+
+
+@jit
+def _smo(
+    gram: Array, residuals: Array, low: Array, high: Array, epsilon: float, tol: float, cap: int
+) -> tuple[Array, float, bool]:
+    n = len(residuals)
+    duals, diagonal, merit = np.zeros(n), np.empty(n), np.empty(n)
+    rising, falling = np.empty(n), np.empty(n)
+    lift = 1.0  # keeps the best merit positive
+    for t in range(n):
+        diagonal[t] = gram[t, t]
+        rising[t], falling[t] = _offsets(0.0, low[t], high[t], epsilon)
+        lift = max(lift, 100 * (abs(residuals[t]) + epsilon))
+    for t in range(n):
+        merit[t] = residuals[t] + rising[t] + lift
+    converged = False
+    for _ in range(cap):
+        i = _first_largest(merit)
+        if merit[i] <= 0:
+            i = np.argmax(merit)
+        best, row_i, own = residuals[i] + rising[i], gram[i], diagonal[i]
+        violations = 0
+        for t in range(n):
+            gain = max(best - residuals[t] - falling[t], 0.0)
+            violations += gain > tol
+            merit[t] = gain * gain / max(own + diagonal[t] - 2 * row_i[t], 1e-12)
+        if violations == 0:
+            converged = True
+            break
+        j = _first_largest(merit)
+        row_j = gram[j]
+        # A step ends at a bound, or at zero where the slope of |a| changes.
+        ceiling = high[i] if duals[i] >= 0 else 0.0
+        floor = low[j] if duals[j] <= 0 else 0.0
+        room_i, room_j = ceiling - duals[i], duals[j] - floor
+        step = (best - residuals[j] - falling[j]) / max(own + diagonal[j] - 2 * row_i[j], 1e-12)
+        step = min(step, room_i, room_j)
+        duals[i] = ceiling if step == room_i else duals[i] + step
+        duals[j] = floor if step == room_j else duals[j] - step
+        rising[i], falling[i] = _offsets(duals[i], low[i], high[i], epsilon)
+        rising[j], falling[j] = _offsets(duals[j], low[j], high[j], epsilon)
+        for t in range(n):
+            residuals[t] -= step * (row_i[t] - row_j[t])
+            merit[t] = residuals[t] + rising[t] + lift
+    above, below, free_sum, free = -_FAR, _FAR, 0.0, 0
+    for t in range(n):
+        above, below = max(above, residuals[t] + rising[t]), min(below, residuals[t] + falling[t])
+        if rising[t] == falling[t]:
+            free_sum, free = free_sum + residuals[t] + rising[t], free + 1
+    return duals, free_sum / free if free else (above + below) / 2, converged

@@ -1,0 +1,120 @@
+"""DRAMA's Eq. 3 by accelerated projected gradient, with restarts.
+
+Minimise |(I - H) U|^2 subject to u >= -delta1 on candidates, u <= -delta2 elsewhere, and each
+row's sum (over its candidates, or over all labels) being at least 1. A row without candidates
+cannot meet the last constraint and is excused from it.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.solvers.convergence import warn_at_cap
+from pml_bench.solvers.jit import inlined, jit
+
+
+def solve_label_manifold(
+    graph: Matrix,
+    candidates: Array,
+    delta1: float,
+    delta2: float,
+    sum_all: bool,
+    tol: float,
+    max_iter: int,
+) -> Array:
+    """Return the confidences U. It stops when no cell moves by more than `tol` in a step."""
+    residual = sparse.identity(graph.shape[0], format="csr") - graph
+    residual.eliminate_zeros()
+    # By Gershgorin's theorem these row sums bound the Hessian, so each row has its own step and
+    # a few hubs of the graph do not slow all the others.
+    curvature = abs(residual).T @ (abs(residual) @ np.ones(len(candidates)))
+    U, converged = _accelerate(
+        (residual.data, residual.indices.astype(np.int64), residual.indptr.astype(np.int64)),
+        np.maximum(curvature, 1e-12),
+        candidates,
+        (float(delta1), float(delta2), sum_all),
+        float(tol),
+        max_iter,
+    )
+    if not converged:
+        warn_at_cap("The solver of DRAMA's Eq. 3", max_iter)
+    return U
+
+
+@inlined
+def _project(values: Array, candidate: Array, rule: tuple[float, float, bool], out: Array) -> None:
+    """Lift the summed cells by the least tau >= 0 that brings the clipped row's sum to 1."""
+    delta1, delta2, sum_all = rule
+    highest = -np.inf
+    for j in range(len(values)):
+        highest = max(highest, values[j] if candidate[j] else -np.inf)
+    tau, below, above = 0.0, 0.0, np.inf
+    for _ in range(100):
+        total = slope = 0.0
+        for j in range(len(values)):
+            if candidate[j]:
+                out[j] = max(values[j] + tau, -delta1)
+                total, slope = total + out[j], slope + (out[j] > -delta1)
+            elif sum_all:
+                out[j] = min(values[j] + tau, -delta2)
+                total, slope = total + out[j], slope + (out[j] < -delta2)
+            else:
+                out[j] = min(values[j], -delta2)
+        if highest == -np.inf or abs(total - 1) < 1e-11 or (total > 1 and tau == 0):
+            break
+        # Newton's method on a monotone, piecewise linear sum, kept inside a bracket.
+        below, above = (tau, above) if total < 1 else (below, tau)
+        tau = tau + (1 - total) / slope if slope > 0 else 1 - total - highest
+        if not below < tau < above:
+            tau = (below + above) / 2
+
+
+@jit
+def _accelerate(
+    residual: tuple[Array, Array, Array],
+    curvature: Array,
+    candidates: Array,
+    rule: tuple[float, float, bool],
+    tol: float,
+    max_iter: int,
+) -> tuple[Array, bool]:
+    values, columns, starts = residual
+    n, q = candidates.shape
+    U, ahead, moved, gradient = (
+        np.zeros((n, q)),
+        np.zeros((n, q)),
+        np.empty((n, q)),
+        np.zeros((n, q)),
+    )
+    error, stepped, projected = np.empty(q), np.empty(q), np.empty(q)
+    age = 0
+    for _ in range(max_iter):
+        for i in range(n):
+            error[:] = 0.0
+            for at in range(starts[i], starts[i + 1]):
+                weight, other = values[at], columns[at]
+                for j in range(q):
+                    error[j] += weight * ahead[other, j]
+            for at in range(starts[i], starts[i + 1]):
+                weight, other = values[at], columns[at]
+                for j in range(q):
+                    gradient[other, j] += weight * error[j]
+        unsettled, uphill = 0, 0.0
+        for i in range(n):
+            for j in range(q):
+                stepped[j] = ahead[i, j] - gradient[i, j] / curvature[i]
+                gradient[i, j] = 0.0
+            _project(stepped, candidates[i], rule, projected)
+            for j in range(q):
+                moved[i, j] = projected[j] - U[i, j]
+                uphill += curvature[i] * (ahead[i, j] - projected[j]) * moved[i, j]
+                unsettled += abs(ahead[i, j] - projected[j]) > tol
+                U[i, j] = projected[j]
+        if unsettled == 0:
+            return U, True
+        age = 0 if uphill > 0 else age + 1
+        momentum = age / (age + 3)
+        for i in range(n):
+            for j in range(q):
+                ahead[i, j] = U[i, j] + momentum * moved[i, j]
+    return U, False
