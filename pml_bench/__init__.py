@@ -15,6 +15,10 @@ _HOMES = {
     "load": "pml_bench.datasets",
     "PMLClassifier": "pml_bench.methods.base",
     "make_method": "pml_bench.methods.registry",
+    "run": "pml_bench.api",
+    "dry_run": "pml_bench.api",
+    "Results": "pml_bench.store.folder",
+    "read_results": "pml_bench.store.folder",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,61 @@
+"""A progress bar on a terminal, and a line now and then in a log."""
+
+import time
+from typing import TYPE_CHECKING, Self
+
+import click
+from rich import progress as bars
+from rich.console import Console
+
+if TYPE_CHECKING:
+    from pml_bench.experiment.runner import Progress
+
+_SECONDS_BETWEEN_FRAMES = 0.1
+_SECONDS_BETWEEN_LINES = 30
+
+
+class ProgressDisplay:
+    """Call it with the counts of runs. It draws only then: workers are forked, so no thread may."""
+
+    def __init__(self) -> None:
+        console = Console(stderr=True)
+        self.latest: Progress | None = None
+        self._shown_at = time.monotonic()
+        self._live = console.is_interactive
+        self._bar = bars.Progress(
+            bars.TextColumn("{task.description}"),
+            bars.BarColumn(),
+            bars.MofNCompleteColumn(),
+            bars.TimeElapsedColumn(),
+            console=console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        self._task = self._bar.add_task("Fitting")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live:
+            self._bar.stop()
+
+    def __call__(self, progress: "Progress") -> None:
+        if self.latest is None:
+            click.echo(f"{progress.to_do} runs to do, {progress.reused} already stored.", err=True)
+        self.latest = progress
+        failed = f" ({progress.failed} failed)" if progress.failed else ""
+        pause = _SECONDS_BETWEEN_FRAMES if self._live else _SECONDS_BETWEEN_LINES
+        if self._live and progress.done == progress.to_do:
+            self._bar.stop()
+        elif time.monotonic() - self._shown_at >= pause:
+            self._shown_at = time.monotonic()
+            if self._live:
+                counts = {"total": progress.to_do, "completed": progress.done}
+                self._bar.update(self._task, description=f"Fitting{failed}", **counts)
+                self._bar.start()
+                self._bar.refresh()
+            else:
+                click.echo(f"{progress.done} of {progress.to_do} runs done{failed}.", err=True)

@@ -1,0 +1,123 @@
+"""`pml-bench run`: run or resume an experiment."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pml_bench.cli import printable
+from pml_bench.cli._experiment import only_option, set_option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_INTERRUPTED = 130
+_MOST_MESSAGES = 8
+
+
+@click.command("run")
+@click.argument("config")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The results folder.  [default: results/<name>]",
+)
+@click.option("--jobs", "-j", default=1, show_default=True, help="Processes; -1 for one per core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Send the runs to a Dask cluster.")
+@click.option("--time-limit", type=float, metavar="SECONDS", help="Fail a run that takes longer.")
+@set_option
+@only_option
+@click.option("--fresh", is_flag=True, help="Fit again what is already stored.")
+@click.option("--dry-run", is_flag=True, help="Show what is stored and what would be fitted.")
+@click.option("--no-report", is_flag=True, help="Write the CSV files and the manifest only.")
+def command(
+    config: str,
+    out: Path | None,
+    jobs: int,
+    scheduler: str | None,
+    time_limit: float | None,
+    overrides: dict[str, Any],
+    only: dict[str, list[str]],
+    fresh: bool,
+    dry_run: bool,
+    no_report: bool,
+) -> None:
+    """Run or resume an experiment, and write its report.
+
+    CONFIG is a YAML file, or the name of a shipped config such as emotions. Each run is stored as
+    it ends, so the same command does only what is missing. A config that names a class runs that
+    code.
+    """
+    from rich.console import Console
+
+    from pml_bench import api
+    from pml_bench.cli._progress import ProgressDisplay
+
+    if time_limit is not None:
+        overrides["time_limit"] = time_limit
+    shared: dict[str, Any] = {"overrides": overrides, "only": only, "fresh": fresh}
+    if dry_run:
+        _show_plan(api.dry_run(config, out, **shared))
+        return
+    try:
+        with ProgressDisplay() as display:
+            results = api.run(
+                config,
+                out,
+                jobs=jobs,
+                scheduler=scheduler,
+                report=not no_report,
+                on_progress=display,
+                **shared,
+            )
+    except KeyboardInterrupt:
+        click.echo("\nInterrupted. Finished runs are stored: the same command resumes.", err=True)
+        raise SystemExit(_INTERRUPTED) from None
+
+    from pml_bench.report import terminal_tables
+
+    console = Console()
+    for table in terminal_tables(results):
+        console.print(table)
+    _show_messages(results.runs)
+    click.echo(printable(f"Results are in {api.results_folder(results.manifest['name'], out)}"))
+    problems = []
+    if failed := (results.runs["status"] == "failed").sum():
+        problems.append(f"{failed} of {len(results.runs)} runs failed.")
+    if missing := results.manifest["missing_datasets"]:
+        problems.append(f"Missing datasets: {', '.join(missing)}.")
+    if problems:
+        click.echo(printable(" ".join([*problems, "The same command tries again."])), err=True)
+        raise SystemExit(1)
+
+
+def _show_plan(runs: "pd.DataFrame") -> None:
+    from tabulate import tabulate
+
+    from pml_bench.store.folder import CELL
+
+    states = {state: runs["state"] == state for state in ("stored", "to run", "skipped")}
+    counts = runs[CELL].assign(**states, fits=runs["fits"] * states["to run"])
+    cells = counts.groupby(CELL, sort=False).sum().reset_index()
+    click.echo(tabulate(cells.values.tolist(), list(cells.columns), disable_numparse=True))
+    total = cells.drop(columns=CELL).sum()
+    click.echo(
+        f"\n{total['to run']} runs to do ({total['fits']} fits), {total['stored']} already stored, "
+        f"{total['skipped']} skipped. Nothing was fitted or written."
+    )
+
+
+def _show_messages(runs: "pd.DataFrame") -> None:
+    """Sum up warnings, skips and failures: a line for each method and message."""
+    for status, heading in (("ok", "Warning"), ("skipped", "Skipped"), ("failed", "Failed")):
+        told = runs[(runs["status"] == status) & (runs["message"] != "")]
+        groups = list(told.groupby(["method", "message"], sort=False))
+        for (method, message), group in groups[:_MOST_MESSAGES]:
+            count = "1 run" if len(group) == 1 else f"{len(group)} runs"
+            datasets = ", ".join(group["dataset"].unique())
+            click.echo(
+                printable(f"{heading}: {method} on {datasets} ({count}): {message}"), err=True
+            )
+        if len(groups) > _MOST_MESSAGES:
+            click.echo(f"{heading}: {len(groups) - _MOST_MESSAGES} more, in runs.csv.", err=True)

@@ -1,0 +1,70 @@
+"""Keep a command out of other people's folders, and two commands out of one."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from pml_bench.core.errors import ConfigError
+from pml_bench.store.folder import MANIFEST, read_manifest
+from pml_bench.store.runs import APPLICATION_ID, STORE
+
+_LOCK = ".lock"
+_PARTIAL = ".partial-"
+_HARMLESS = {_LOCK, ".DS_Store", ".gitignore", ".gitkeep", "Thumbs.db", "lost+found"}
+_SECONDS_TO_WAIT = 2  # enough for the workers of a killed command to go
+
+
+def holds_results(folder: Path) -> bool:
+    """Say whether an experiment wrote here. A committed folder has a manifest but no store."""
+    if (folder / STORE).is_file():
+        with (folder / STORE).open("rb") as store:
+            header = store.read(72)
+        if header[68:] == APPLICATION_ID:
+            return True
+        if not header:  # killed while the store was being made
+            return all(name.startswith(STORE) for name in _contents(folder))
+    if not (folder / MANIFEST).is_file():
+        return False
+    if b'"format_version"' not in (folder / MANIFEST).read_bytes():
+        return False
+    return bool(read_manifest(folder))
+
+
+def check_folder(folder: Path, is_ours: Callable[[Path], bool] = holds_results) -> None:
+    """Raise ConfigError unless the folder is new, empty or ours."""
+    if folder.exists() and not folder.is_dir():
+        raise ConfigError(f"{folder} is a file. Give --out a new or empty folder.")
+    if folder.exists() and (names := _contents(folder)) and not is_ours(folder):
+        raise ConfigError(
+            f"{folder} holds other files, such as {names[0]}, and is left as it is. "
+            "Give --out a new or empty folder."
+        )
+
+
+@contextmanager
+def claimed(folder: Path, is_ours: Callable[[Path], bool] = holds_results) -> Iterator[None]:
+    """Hold the folder's lock for a block. The system frees it if the process is killed."""
+    if not (folder / _LOCK).exists():  # leave no lock file in a folder that is refused
+        check_folder(folder, is_ours)
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / _LOCK)
+    try:
+        lock.acquire(timeout=_SECONDS_TO_WAIT)
+    except Timeout:
+        raise ConfigError(
+            f"Another pml-bench command is writing to {folder}. Wait for it, or use another --out."
+        ) from None
+    try:
+        check_folder(folder, is_ours)
+        for leftover in folder.glob(f"{_PARTIAL}*"):
+            leftover.unlink(missing_ok=True)
+        yield
+    finally:
+        lock.release()
+
+
+def _contents(folder: Path) -> list[str]:
+    names = (path.name for path in folder.iterdir())
+    return sorted(name for name in names if name not in _HARMLESS and not name.startswith(_PARTIAL))

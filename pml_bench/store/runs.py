@@ -1,0 +1,88 @@
+"""Every finished run, committed at once to a SQLite file under a key made from its inputs."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from pml_bench.core.errors import DataError
+
+STORE = "store.sqlite"
+STORE_VERSION = 1
+APPLICATION_ID = b"PMLB"  # SQLite keeps it at bytes 68 to 72 of the file
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What one run gave. It holds all eight metrics, whichever the config shows."""
+
+    status: Literal["ok", "failed", "skipped"]
+    message: str = ""
+    metrics: dict[str, float] = field(default_factory=dict)
+    seconds: float | None = None
+    cpu_seconds: float | None = None
+    mean_candidates: float | None = None
+    chosen: dict[str, Any] = field(default_factory=dict)
+
+
+class RunStore:
+    """The store of one results folder. Only the process that holds the folder's lock writes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / STORE
+
+    def read(self) -> dict[str, Outcome]:
+        """Return the stored outcomes by key. Creates nothing."""
+        if not self.path.exists():
+            return {}
+        with self._connected() as database:
+            if self._version(database) == 0:
+                return {}
+            rows = database.execute("SELECT key, outcome FROM runs").fetchall()
+        try:
+            return {key: Outcome(**json.loads(outcome)) for key, outcome in rows}
+        except (TypeError, ValueError) as error:
+            raise self._damaged(error) from error
+
+    def create(self) -> None:
+        """Make the file if it is not there, which also marks the folder as ours."""
+        with self._connected() as database:
+            if self._version(database) == 0:
+                database.executescript(
+                    "BEGIN;"
+                    f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};"
+                    f"PRAGMA user_version = {STORE_VERSION};"
+                    "CREATE TABLE runs (key TEXT PRIMARY KEY, outcome TEXT NOT NULL);"
+                    "COMMIT;"
+                )
+
+    def add(self, key: str, outcome: Outcome) -> None:
+        """Commit one outcome, in place of any earlier one."""
+        with self._connected() as database:
+            database.execute("REPLACE INTO runs VALUES (?, ?)", (key, json.dumps(asdict(outcome))))
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        # A connection per call: none is ever open when a worker is forked.
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as database:
+                yield database
+        except sqlite3.OperationalError as error:
+            raise OSError(
+                f"{self.path}: {error}. Is the disk full or read-only? The runs stored so far are "
+                "safe, and the same command will do the rest."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise self._damaged(error) from error
+
+    def _version(self, database: sqlite3.Connection) -> int:
+        version = database.execute("PRAGMA user_version").fetchone()[0]
+        if version > STORE_VERSION:
+            raise DataError(f"{self.path} was written by a later release. Upgrade pml-bench.")
+        return version
+
+    def _damaged(self, error: Exception) -> DataError:
+        return DataError(f"{self.path} is damaged ({error}). Delete it to fit everything again.")
