@@ -1,0 +1,91 @@
+"""What the methods built on ridge regression have in common: scaling, and one shared spectrum."""
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix, dense
+from pml_bench.core.memory import require_memory
+from pml_bench.core.sharing import shared
+from pml_bench.methods.base import PMLClassifier
+from pml_bench.methods.parameters import POSITIVE, one_of
+from pml_bench.solvers.spectral import Design, Spectrum
+
+PENALTY = one_of("auto") | POSITIVE
+LEANER = "Use br with kernel='linear', or sieve."
+_SINGLE_PRECISION_CELLS = 100_000
+_PENALTIES = 10.0 ** np.arange(4, -1.1, -0.5)
+_SCORED_ROWS = 2500
+
+
+def symmetric_range(X: Matrix, rescale: bool) -> tuple[Array, Array]:
+    """Return the factor and shift for which x * factor - shift spans [-1, 1] in each column."""
+    if not rescale:
+        return np.ones(X.shape[1]), np.zeros(X.shape[1])
+    low, high = dense(X.min(axis=0)).ravel(), dense(X.max(axis=0)).ravel()
+    half = high / 2 - low / 2
+    factor = np.divide(1, half, out=np.zeros_like(half), where=half > np.finfo(float).tiny)
+    return factor, (low / 2 + high / 2) * factor
+
+
+def stretched(X: Matrix, factor: Array) -> Matrix:
+    """Multiply each column by its factor."""
+    return sparse.csr_matrix(X.multiply(factor)) if sparse.issparse(X) else X * factor
+
+
+def working_type(candidates: Array) -> type:
+    """Iterate in single precision on large problems, which halves the time."""
+    return np.float32 if candidates.size > _SINGLE_PRECISION_CELLS else np.float64
+
+
+def resolve_penalty(penalty: float | str, spectrum: Spectrum, candidates: Array) -> float:
+    """Read "auto" as the ridge penalty that best ranks the candidates of a row left out."""
+    if penalty != "auto":
+        return float(penalty)
+    rows = np.arange(0, len(candidates), 1 + len(candidates) // _SCORED_ROWS)
+    predictions = spectrum.left_out(candidates.astype(np.float64), rows, _PENALTIES)
+    merits = [_precision_total(scores, candidates[rows]) for scores in predictions]
+    return float(_PENALTIES[np.argmax(np.round(merits, 9))])
+
+
+def _precision_total(scores: Array, labels: Array) -> float:
+    """Add up the rows' average precisions."""
+    order = np.argsort(-scores.round(9), axis=1, kind="stable")
+    hits = np.take_along_axis(labels, order, axis=1)
+    precision = hits * hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
+    return float((precision.sum(axis=1) / np.maximum(hits.sum(axis=1), 1)).sum())
+
+
+class LinearScorer(PMLClassifier):
+    """A method whose scores are linear in the features, fitted in the design's eigenbasis."""
+
+    rescale: bool
+
+    def _spectrum(self, X: Matrix, *, intercept: bool, work_arrays: float = 0) -> Spectrum:
+        """Decompose the scaled rows. `work_arrays` counts the cells that the solver holds."""
+        n, d = X.shape
+        what = f"{type(self).__name__} on {n:,} rows and {d:,} features"
+        require_memory(32.0 * min(n, d + 1) ** 2 + 8.0 * work_arrays, what, LEANER)
+        self.factor_, self.shift_ = factor, shift = symmetric_range(X, self.rescale)
+        return shared(
+            "spectrum",
+            (X, self.rescale, intercept),
+            lambda: Spectrum.of(_design(X, factor, shift, intercept)),
+        )
+
+    def _keep(self, weights: Array) -> None:
+        """Store weights on the design as coefficients on the original features."""
+        d = len(self.factor_)
+        self.coef_ = np.ascontiguousarray(weights[:d].T * self.factor_)
+        self.intercept_ = weights[d:].sum(axis=0) - self.shift_ @ weights[:d]
+
+    def _scores(self, X: Matrix) -> Array:
+        return X @ self.coef_.T + self.intercept_
+
+
+def _design(X: Matrix, factor: Array, shift: Array, intercept: bool) -> Design:
+    ones = np.ones((X.shape[0], int(intercept)))
+    if sparse.issparse(X):
+        rows = sparse.hstack([stretched(X, factor), ones], format="csr")
+        return Design(rows, np.append(shift, np.zeros(int(intercept))))
+    rows = np.hstack([X * factor - shift, ones])
+    return Design(rows, np.zeros(rows.shape[1]))

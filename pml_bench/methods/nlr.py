@@ -1,0 +1,84 @@
+"""NLR: a classifier for the labels and one for their complement find the false candidates."""
+
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.methods.cuts import unit_rows
+from pml_bench.methods.least_squares import PENALTY, LinearScorer, resolve_penalty
+from pml_bench.methods.parameters import FLAG, NON_NEGATIVE, SHARE, Allowed, whole
+
+
+class NLR(LinearScorer):
+    """Minimise |X W1 - (Y - N)|^2 + |X W2 - (1 - Y + N)|^2 + beta |X (W1 + W2) - 1|^2
+    + noise_cost |N|_1 + penalty (|W1|^2 + |W2|^2), where the 0/1 matrix N marks false candidates.
+
+    As in the authors' code, the three blocks are updated in turn for a fixed number of rounds,
+    there is no intercept, and the scores are X W1.
+
+    Parameters
+    ----------
+    noise_cost : the paper's lambda: the higher, the fewer candidates are called false.
+    beta : how closely the two classifiers must add up to one.
+    penalty : the paper's gamma; "auto" chooses it by cross-validation on the candidates.
+    threshold : the cut on a row's scores, once they are stretched to [0, 1].
+    rescale : map each feature to [-1, 1] first.
+    n_rounds : the number of rounds.
+    random_state : unused; the fit is deterministic.
+    """
+
+    citation = "Yang et al. Noisy Label Removal for Partial Multi-Label Learning. KDD 2024."
+    allowed: ClassVar[dict[str, Allowed]] = {
+        "noise_cost": NON_NEGATIVE,
+        "beta": NON_NEGATIVE,
+        "penalty": PENALTY,
+        "threshold": SHARE,
+        "rescale": FLAG,
+        "n_rounds": whole(1),
+    }
+
+    def __init__(
+        self,
+        *,
+        noise_cost: float = 1.7,
+        beta: float = 100.0,
+        penalty: float | str = 10.0,
+        threshold: float = 0.9,
+        rescale: bool = False,
+        n_rounds: int = 100,
+        random_state: int | None = None,
+    ) -> None:
+        self.noise_cost = noise_cost
+        self.beta = beta
+        self.penalty = penalty
+        self.threshold = threshold
+        self.rescale = rescale
+        self.n_rounds = n_rounds
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, candidates: Array) -> None:
+        spectrum = self._spectrum(X, intercept=False, work_arrays=3 * candidates.size)
+        Y = candidates.astype(np.float64)
+        self.penalty_ = resolve_penalty(self.penalty, spectrum, candidates)
+        gain = 1 / ((1 + self.beta) * spectrum.values + self.penalty_)
+        coupling = self.beta * spectrum.values
+        ones, kept = spectrum.correlate(np.ones((len(Y), 1))), spectrum.correlate(Y)
+        rows, columns = np.nonzero(candidates)
+        noisy = np.zeros(len(rows), dtype=bool)
+        W2 = np.zeros_like(kept)
+        for _ in range(self.n_rounds):
+            W1 = gain * (kept + self.beta * ones - coupling * W2)
+            W2 = gain * ((1 + self.beta) * ones - kept - coupling * W1)
+            now = spectrum.fitted_at(W1 - W2, rows, columns) < 1 - self.noise_cost / 2
+            if (changed := now != noisy).any():  # few cells change, so only they are projected
+                steps = np.where(now[changed], -1.0, 1.0), (rows[changed], columns[changed])
+                kept = kept + spectrum.correlate(sparse.csr_matrix(steps, shape=Y.shape))
+            noisy = now
+        Y[rows[noisy], columns[noisy]] = 0
+        self.confidences_ = Y
+        self._keep(spectrum.weights(W1))
+
+    def _decide(self, scores: Array) -> Array:
+        return unit_rows(scores) > self.threshold

@@ -1,0 +1,166 @@
+"""PML-PLR: pseudo-labels rebuilt from the relations between rows, fitted on anchor features."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import laplacian
+from scipy.sparse.linalg import LinearOperator, minres
+from sklearn.utils import check_random_state
+
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.core.memory import require_memory
+from pml_bench.core.sharing import shared
+from pml_bench.methods.least_squares import stretched
+from pml_bench.methods.parameters import NON_NEGATIVE, POSITIVE, SHARE, Allowed, whole
+from pml_bench.methods.ridge import AnchorScorer
+from pml_bench.solvers.products import squared_distances
+from pml_bench.solvers.simplex import project_rows
+from pml_bench.solvers.spectral import map_singular_values
+
+_NEIGHBOURS = 5
+_FIRST_STOP = 6
+
+
+class PMLPLR(AnchorScorer):
+    """Minimise |Phi W - F|^2 + |Z - F|^2 + |Y - C'H P|^2 + sum(G * C) + alpha |Y - H P|_1
+    + beta tr(F'L C F) + penalty |W|^2.
+
+    F holds the pseudo-labels, Z is a rotation of the candidates Y, H P is a low-rank copy of Y,
+    and each column of C lies on the simplex. G holds the squared distances between rows, and L
+    is the Laplacian of their neighbour graph. The updates are those of the authors' code,
+    rearranged so that a round costs n^2 q and not n^3.
+
+    Parameters
+    ----------
+    alpha : the weight of the candidates' noise.
+    beta : the weight of the graph.
+    penalty : the paper's lambda; "auto" chooses it by cross-validation on the candidates.
+    mu : how closely H P must follow the candidates.
+    rank_share : the rank of H P, as a share of the labels.
+    n_anchors : how many training rows serve as anchors; "auto" is five per feature.
+    threshold : labels that score at least this are predicted.
+    rescale : map each feature to [-1, 1] first.
+    max_iter : the most rounds.
+    tol : stop when the objective falls by less than this share.
+    random_state : seeds the anchors and the first H.
+    """
+
+    citation = (
+        "Chen et al. Pseudo-Label Reconstruction for Partial Multi-Label Learning. IJCAI 2025."
+    )
+    allowed: ClassVar[dict[str, Allowed]] = {
+        **AnchorScorer.allowed,
+        **dict.fromkeys(("alpha", "beta", "tol"), NON_NEGATIVE),
+        "mu": POSITIVE,
+        "rank_share": SHARE,
+        "max_iter": whole(1),
+    }
+
+    def __init__(
+        self,
+        *,
+        alpha: float = 0.1,
+        beta: float = 0.01,
+        penalty: float | str = 1.0,
+        mu: float = 1000.0,
+        rank_share: float = 0.8,
+        n_anchors: int | str = "auto",
+        threshold: float = 0.5,
+        rescale: bool = True,
+        max_iter: int = 40,
+        tol: float = 1e-4,
+        random_state: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.beta = beta
+        self.penalty = penalty
+        self.mu = mu
+        self.rank_share = rank_share
+        self.n_anchors = n_anchors
+        self.threshold = threshold
+        self.rescale = rescale
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, candidates: Array) -> None:
+        n, q = candidates.shape
+        what = f"PML-PLR's relations between {n:,} rows"
+        require_memory(40.0 * n**2 + 96.0 * n * q, what, "Use kernel-ridge, or sieve.")
+        random = check_random_state(self.random_state)
+        Y = candidates.astype(np.float64)
+        features, solve = self._regression(X, Y, random)
+        X = stretched(X, self.factor_)
+        G, L = shared("distances and laplacian", (X,), lambda: _graph(X))
+        root = map_singular_values(Y.T @ Y, np.sqrt)
+        rank = max(1, math.ceil(round(self.rank_share * q, 9)))
+        H, F, E = random.standard_normal((n, rank)), Y, np.zeros_like(Y)
+        C: Matrix = sparse.identity(n, format="csr")
+        objective = np.inf
+        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
+            W = solve(F)
+            fitted = features @ W
+            Z = map_singular_values(F @ root, np.ones_like) @ root
+            pull, related = self.mu * (Y - E), 2 * (C @ Y)
+            P = linalg.polar(H.T @ (pull + related))[0]
+            H = _solve_shifted(C, self.mu, (pull - related) @ P.T)
+            rebuilt = H @ P
+            C, distance = self._relations(H, P @ Y.T, F, G, L)
+            E = np.maximum(Y - rebuilt - self.alpha / self.mu, 0)
+            smoothing = self.beta * (L @ (C @ F) + C.T @ (L @ F))
+            F = (F * (fitted + Z) - Y * np.maximum(F - Y, 0)) / (2 * F + smoothing + 2.2e-16)
+            previous, objective = (
+                objective,
+                sum(np.vdot(gap, gap) for gap in (fitted - F, Z - F, Y - C.T @ rebuilt))
+                + distance
+                + self.alpha * np.abs(Y - rebuilt).sum()
+                + self.beta * np.vdot(L @ F, C @ F)
+                + self.penalty_ * np.vdot(W, W),
+            )
+            stalled = self.n_iter_ >= _FIRST_STOP and previous - objective < self.tol * previous
+            if stalled or not np.isfinite(objective):
+                break
+        self.confidences_ = np.clip(np.nan_to_num(F), 0, 1) * Y
+        self._keep(W)
+
+    def _relations(
+        self, H: Array, coded: Array, F: Array, G: Array, L: Matrix
+    ) -> tuple[Matrix, float]:
+        """Return the new C and sum(G * C). The pseudo-inverse of H H' has the rank of H."""
+        inverse = linalg.pinv(H, rtol=1e-7)
+        right = inverse @ H @ coded + self.beta * (inverse @ F) @ (L @ F).T - inverse @ G / 2
+        transposed = right.T @ inverse
+        project_rows(transposed)
+        distance = float(np.vdot(transposed, G))
+        thin = np.count_nonzero(transposed) < transposed.size / 20
+        return (sparse.csr_matrix(transposed) if thin else transposed).T, distance
+
+
+def _solve_shifted(C: Matrix, mu: float, right: Array) -> Array:
+    """Solve (mu I - 2 C C') H = right. Few eigenvalues are far from mu, so few steps do."""
+
+    def apply(flat: Array) -> Array:
+        H = flat.reshape(right.shape)
+        return (mu * H - 2 * (C @ (C.T @ H))).ravel()
+
+    operator = LinearOperator((right.size, right.size), apply, dtype=np.float64)
+    return minres(operator, right.ravel(), rtol=1e-11, maxiter=200)[0].reshape(right.shape)
+
+
+def _graph(X: Matrix) -> tuple[Array, Matrix]:
+    """Return the squared distances between rows, and the Laplacian of their neighbour graph."""
+    G = squared_distances(X, X)
+    n, k = len(G), min(_NEIGHBOURS, len(G) - 1)
+    if k == 0:
+        return np.zeros((1, 1)), sparse.csr_matrix((1, 1))
+    np.fill_diagonal(G, np.inf)
+    # Rounded, and with a tilt towards earlier rows, so that ties fall the same way everywhere.
+    tie_break = np.arange(n) * (1e-7 / n)
+    found = np.array([np.argpartition(row.round(7) + tie_break, k - 1)[:k] for row in G])
+    distances = np.take_along_axis(G, found, axis=1)
+    np.fill_diagonal(G, 0)
+    weights = np.exp(-distances / (2 * max(distances.min(axis=1).mean(), 1e-6) ** 2))
+    R = sparse.csr_matrix((weights.ravel(), found.ravel(), np.arange(n + 1) * k), shape=(n, n))
+    return G, sparse.csr_matrix(laplacian((R + R.T) / 2))
