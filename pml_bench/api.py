@@ -72,6 +72,13 @@ def run(
             from pml_bench.report import write_report  # importing Matplotlib takes a while
 
             write_report(folder)
+        elif (folder / "tables.md").exists():
+            warnings.warn(
+                f"The tables and plots in {folder} are from an earlier run. `pml-bench report` "
+                "brings them up to date.",
+                Notice,
+                stacklevel=2,
+            )
     return results
 
 

@@ -1,5 +1,6 @@
 """The keys of a config. These models also give the JSON Schema that editors complete from."""
 
+import re
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -20,7 +21,7 @@ def _not_a_flag(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float | dict) else value
+    return [value] if isinstance(value, str | int | float | dict | PurePath) else value
 
 
 def _path_as_text(value: Any) -> Any:
@@ -108,7 +109,9 @@ class DatasetEntry(Section):
     """A dataset, how it is prepared, and its noise levels."""
 
     name: Label | None = Field(None, description="A dataset of the catalogue.")
-    path: PathText | None = Field(None, description="A data file, relative to the config.")
+    path: Several[PathText] | None = Field(
+        None, description="A data file, or a train and a test ARFF file; relative to the config."
+    )
     label: Label | None = Field(None, description="Its name in the tables.")
     noise: Scheme | None = Field(None, description="Overrides the top-level scheme.")
     candidates: Several[Number] | None = Field(None, description="Sizes, counts or rates.")
@@ -144,8 +147,13 @@ class DatasetEntry(Section):
     @model_validator(mode="after")
     def _fill_in(self) -> Self:
         self._require_one_of(name=self.name, path=self.path)
-        self.label = self.label or self.name or PurePath(str(self.path)).name.split(".")[0]
+        self.label = self.label or self.name or _plain_stem((self.path or [""])[0])
         return self
+
+
+def _plain_stem(path: str) -> str:
+    """Name a dataset after its file: "data/v1.2-train.arff.gz" gives "v1.2"."""
+    return re.sub(r"([-_]train)?(\.[a-zA-Z]+)?(\.(gz|xz|bz2))?$", "", PurePath(path).name) or "data"
 
 
 class Selection(Section):

@@ -6,8 +6,9 @@ from multiprocessing.connection import wait
 
 from threadpoolctl import threadpool_limits
 
+from pml_bench.experiment.compiling import warm_up
 from pml_bench.experiment.tasks import Problem, Task
-from pml_bench.experiment.worker import POLL_SECONDS, Worker, warm_up
+from pml_bench.experiment.worker import POLL_SECONDS, Worker
 from pml_bench.store.runs import Outcome
 
 #: Yields the runs that have just ended, several times a second even if there are none.
@@ -52,15 +53,18 @@ def run_locally(tasks: Sequence[Task], problems: Mapping[str, Problem], jobs: in
     queue = TaskQueue(tasks)
     workers = [Worker(jobs) for _ in range(jobs)]
     running: dict[Worker, Task] = {}
+    finished: list[tuple[Task, Outcome]] = []
     try:
-        while queue or running:
+        while queue or running or finished:
             for worker in workers:
                 if queue and worker not in running:
                     task = running[worker] = queue.take(worker)
                     worker.submit(task, problems[task.trial.problem_hash])
-            wait([worker.connection for worker in running], POLL_SECONDS)
+            yield finished  # only now, so that no worker idles while they are stored
+            if running:
+                wait([worker.connection for worker in running], POLL_SECONDS)
             polled = [(worker, worker.poll()) for worker in running]
-            yield [(running.pop(worker), outcome) for worker, outcome in polled if outcome]
+            finished = [(running.pop(worker), outcome) for worker, outcome in polled if outcome]
     finally:
         for worker in workers:
             worker.close()

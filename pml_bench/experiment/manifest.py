@@ -21,6 +21,9 @@ def make_manifest(plan: Plan) -> dict[str, Any]:
     """Return JSON data. Datasets and methods are in table order."""
     datasets, methods = {run.dataset for run in plan.runs}, {run.method for run in plan.runs}
     config = plan.config.model_dump(by_alias=True, exclude_none=True)
+    for entry in config["datasets"]:
+        if len(entry.get("path", ())) == 1:
+            [entry["path"]] = entry["path"]
     config["methods"] = [
         entry.model_dump(by_alias=True, exclude_defaults=True)
         | ({"select": entry.select.model_dump()} if entry.select else {})

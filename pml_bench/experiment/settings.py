@@ -77,9 +77,11 @@ def _load(entry: DatasetEntry, folder: Path) -> datasets.Dataset:
             f"Unknown dataset {entry.name!r}.{hint} `pml-bench datasets list` shows the "
             "catalogue; a file of your own goes under path."
         )
-    source = entry.name.lower() if entry.name else folder / Path(str(entry.path)).expanduser()
+    paths = [folder / Path(path).expanduser() for path in entry.path or ()]
     options = entry.model_dump(include=_DATA_OPTIONS, exclude_none=True)
-    data = datasets.load(source, **options)
+    if str(entry.labels).lower().endswith(".xml") and (folder / entry.labels).is_file():
+        options["labels"] = folder / entry.labels
+    data = datasets.load(entry.name.lower() if entry.name else paths, **options)
     if not entry.keep_labels and not entry.drop_unlabelled:
         return data
     keep = entry.keep_labels or KeepLabels.model_construct()

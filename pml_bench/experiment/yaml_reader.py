@@ -141,6 +141,8 @@ def _plain_value(text: str, place: Place) -> Any:
         return None
     if keys and keys[-1] in _TEXT_KEYS and not free_form:
         return text
+    if place[-2:-1] == ("labels",) and not free_form:  # a list of columns; alone, it may be a count
+        return text
     if _INTEGER.fullmatch(text) and len(text) < 100:
         return int(text)
     if _FLOAT.fullmatch(text):

@@ -1,0 +1,42 @@
+# yaml-language-server: $schema=pml-bench.schema.json
+# Only `datasets` and `methods` are required. `pml-bench run FILE --dry-run` checks this file.
+
+# name: my-study           # results go to results/<name>; by default the name of this file
+seed: 0                    # fixes the noise, the splits and each method's own chance
+
+# How false candidates are added, and what a dataset's `candidates` then are:
+#   fixed-size           the number of candidates in each row
+#   mean-size            their mean number
+#   extra                the number of false labels added to each row
+#   flip                 the chance that a false label becomes a candidate
+#   instance-dependent   the number of plausible false labels for each true one
+#   given, none          no levels: the file's own candidates, or the clean labels
+noise: fixed-size
+
+split: {kind: holdout, test_size: 0.2, repeats: 5}
+# split: {kind: kfold, folds: 10}
+# split: {kind: transductive, repeats: 5}   # score the training rows
+
+datasets:                  # `pml-bench datasets list`; emotions and yeast need no download
+  - name: emotions
+    candidates: [2, 3, 4]
+    scale: standard        # or none, minmax, symmetric; fitted on the training rows
+  # - {name: yeast, candidates: [7, 9], keep_labels: {most_frequent: 12}, drop_unlabelled: true}
+  # - {path: mine.csv, tags: tags, id: id, candidates: [3]}   # paths start at this file
+
+methods:                   # `pml-bench methods` lists them with their parameters
+  - cplst
+  - {name: br, label: br-linear, params: {kernel: linear}}
+  - name: pml-knn
+    grid: {k: [5, 10, 20]} # chosen in each run on the training rows, without true labels
+  # - sieve
+  # - {name: drama, sweep: {k: [5, 10]}}                # a column for each value
+  # - {name: br, label: ceiling, train_on: truth}       # marked as an oracle
+  # - {class: "my_method.py:MyMethod", label: mine}     # this runs the file's code
+  # - {class: "sklearn.ensemble:RandomForestClassifier", params: {n_estimators: 200}}
+
+# The default is all eight: these, macro_f1, example_f1, one_error and coverage.
+metrics: [micro_f1, hamming_loss, ranking_loss, average_precision]
+
+# time_limit: 600          # seconds for each run; a slower one is recorded as failed
+# report: {against: cplst, test: corrected-t, digits: 3}
