@@ -1,12 +1,36 @@
-"""The data options, for the commands that read a user's file."""
+"""The options of the commands that read a user's file."""
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import click
 
-_OPTIONS = [
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _parse_params(_context: click.Context, _option: Any, given: tuple[str, ...]) -> dict[str, Any]:
+    from pml_bench.experiment.yaml_reader import read_yaml
+
+    params = {}
+    for name, equals, value in (text.partition("=") for text in given):
+        if not equals:
+            raise click.BadParameter(f"write NAME=VALUE, not {name!r}.")
+        params[name.strip()] = read_yaml(value, f"--param {name}").data
+    return params
+
+
+#: The keywords of `pml_bench.load`.
+data_options = _together(
     click.option("--tags", metavar="COLUMN", help="The column that holds each row's tags."),
     click.option("--tag-separator", metavar="TEXT", help="What separates tags.  [default: ,]"),
     click.option(
@@ -28,14 +52,32 @@ _OPTIONS = [
         type=click.Choice(["rows", "columns"]),
         help="Where the instances are in a square label matrix.",
     ),
-]
+)
 
-
-def data_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the options of `pml_bench.load` to a command."""
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+method_options = _together(
+    click.option(
+        "--method",
+        metavar="NAME",
+        default="sieve",
+        show_default=True,
+        help="One of `pml-bench methods`.",
+    ),
+    click.option(
+        "--param",
+        "params",
+        metavar="NAME=VALUE",
+        multiple=True,
+        callback=_parse_params,
+        help="A parameter of the method.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(0, 2**32 - 1),
+        metavar="N",
+        default=0,
+        help="The method's random seed.",
+    ),
+)
 
 
 def load_keywords(given: dict[str, Any]) -> dict[str, Any]:
@@ -48,3 +90,8 @@ def load_keywords(given: dict[str, Any]) -> dict[str, Any]:
         typed = keywords["tag_separator"]
         keywords["tag_separator"] = {"\\n": "\n", "\\t": "\t"}.get(typed, typed)
     return keywords
+
+
+def one_or_several(data: tuple[str, ...]) -> str | tuple[str, ...]:
+    """Return the DATA arguments as `load` takes them: a name or a path, or a list of paths."""
+    return data[0] if len(data) == 1 else data

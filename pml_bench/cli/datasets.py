@@ -1,11 +1,13 @@
 """`pml-bench datasets`: the catalogue, and the statistics of any data file."""
 
+import shlex
+from pathlib import Path
 from typing import Any
 
 import click
 
 from pml_bench.cli import BadInput, printable
-from pml_bench.cli.data_options import data_options, load_keywords
+from pml_bench.cli.data_options import data_options, load_keywords, one_or_several
 
 
 @click.group()
@@ -62,10 +64,33 @@ def info(data: tuple[str, ...], **options: Any) -> None:
     from pml_bench.datasets.loading import catalogue_entry
     from pml_bench.datasets.statistics import describe
 
-    source = data[0] if len(data) == 1 else data
+    source = one_or_several(data)
     dataset = load(source, **load_keywords(options))
     facts = {"name": dataset.name, **describe(dataset)}
     if entry := catalogue_entry(source):
         facts["citation"] = entry.citation
     for title, fact in facts.items():
         click.echo(f"{title:<16}{printable(fact)}")
+
+
+@command.command()
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    default="recipes.csv",
+    show_default=True,
+    help="Where to.",
+)
+def sample(out: Path) -> None:
+    """Write a small table of made-up, over-tagged recipes, to try `clean`, `fit` and `predict`."""
+    from pml_bench.core.files import shipped, write_atomically
+
+    content = (shipped("data") / "sample" / "recipes.csv").read_bytes()
+    if out.exists() and not (out.is_file() and out.read_bytes() == content):
+        raise BadInput(f"{printable(out)} exists already. Choose another name with --out.")
+    write_atomically(out, content)
+    name = printable(shlex.quote(str(out)))
+    click.echo(f"Wrote {name}. Now try:")
+    click.echo(
+        f"  pml-bench clean {name} --tags tags --id id --text name,ingredients --out clean.csv"
+    )

@@ -1,6 +1,7 @@
 """Decide how each column of a file becomes features, and build X accordingly."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
@@ -19,7 +20,9 @@ OFF_AND_ON = (("0", "1"), ("no", "yes"), ("false", "true"))
 _MOST_DENSE_CATEGORIES = 1000
 # Words of two letters or more; Chinese and Japanese have no spaces, so each sign is a term.
 _SIGNS = "\u3040-\u30ff\u3400-\u9fff"
-_TERM = re.compile(rf"[{_SIGNS}]|[^\W{_SIGNS}]{{2,}}")
+# Accents, and the vowel signs of Hebrew, Arabic, Indic scripts and Thai, which \w leaves out.
+_MARKS = "".join(c for c in map(chr, range(0x300, 0x1100)) if unicodedata.category(c)[0] == "M")
+_TERM = re.compile(rf"[{_SIGNS}]|(?:[^\W{_SIGNS}]|[{_MARKS}]){{2,}}")
 
 
 def choose_columns(
@@ -116,10 +119,10 @@ def _encode(grid: Grid, column: Column, notices: list[str]) -> Matrix:
         return _count_terms([*levels, ""], column.values)[codes]
     if column.kind == "number":
         return _as_numbers(grid, column.name, codes, levels)[:, None]
-    # Yes and YES are one value, unless the column itself tells them apart.
-    known = {value.lower(): at for at, value in enumerate(column.values)}
+    # Yes and YES, or 1 and 1.0, are one value, unless the column itself tells them apart.
+    known = {_loosely(value): at for at, value in enumerate(column.values)}
     known |= {value: at for at, value in enumerate(column.values)}
-    chosen = np.array([*(known.get(v, known.get(v.lower(), -1)) for v in levels), -1])[codes]
+    chosen = np.array([*(known.get(v, known.get(_loosely(v), -1)) for v in levels), -1])[codes]
     unseen = np.flatnonzero((chosen < 0) & (codes >= 0))
     if unseen.size:
         notices.append(
@@ -155,8 +158,12 @@ def _as_numbers(grid: Grid, name: str, codes: Array, levels: list[str]) -> Array
     return numbers[codes]
 
 
+def _loosely(value: str) -> str:
+    return unicodedata.normalize("NFC", value).lower().removesuffix(".0")
+
+
 def _terms(text: str) -> list[str]:
-    return _TERM.findall(text.lower())
+    return _TERM.findall(unicodedata.normalize("NFC", text).lower())
 
 
 def _count_terms(texts: list[str], vocabulary: tuple[str, ...]) -> Matrix:

@@ -28,6 +28,8 @@ class Field:
     left_out: str = ""
     refused: str = ""
     doubt: str = ""
+    #: Set on a column that is left out because it seems to name the rows.
+    is_id: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Grid:
     cells: Matrix
     #: Names the file and line of a row, for messages.
     place: Callable[[int], str]
+    #: Each row's line in a text file or number in a sheet, where the format has such.
+    lines: Sequence[int] = ()
 
     @cached_property
     def positions(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Read labels from a column per label, or from one column of tags."""
 
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
@@ -137,7 +138,9 @@ def _doubts_about(tags: list[str], file: str, separator: str) -> list[str]:
             break
     spellings: dict[str, str] = {}
     for tag in tags:
-        if (first := spellings.setdefault(tag.casefold(), tag)) != tag:
-            doubts.append(f"{file}: {first!r} and {tag!r} differ only in case, and are two tags.")
+        first = spellings.setdefault(unicodedata.normalize("NFC", tag).casefold(), tag)
+        if first != tag:
+            how = "case" if first.casefold() == tag.casefold() else "how accents are stored"
+            doubts.append(f"{file}: {first!r} and {tag!r} differ only in {how}, and are two tags.")
             break
     return doubts

@@ -135,7 +135,12 @@ def open_source(
                 xml = next((path for path in files if path.suffix == ".xml"), None)
                 options = replace(options, labels=xml)
             return entry.name, _open(paths, options, expected)
-        given = [source] if isinstance(source, str | PathLike) else list(source)
+        given = list(source) if isinstance(source, list | tuple) else [source]
+        if not all(isinstance(one, str | PathLike) for one in given):
+            raise DataError(
+                f"The data must be a dataset's name or a path, not a {type(source).__name__}. Save "
+                "a DataFrame as CSV or Parquet; give arrays straight to `make_method(...).fit`."
+            )
         paths = [path for one in given for path in _files_at(Path(one).expanduser())]
         if not paths:
             raise DataError("No file was given.")

@@ -1,11 +1,11 @@
 """The data options, which are the same in `load`, in configs and on the command line."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from os import PathLike
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
-from pml_bench.core.errors import ConfigError
+from pml_bench.core.errors import ConfigError, did_you_mean
 
 Names: TypeAlias = str | Sequence[str] | None
 
@@ -50,6 +50,14 @@ class DataOptions:
         row = self.header_row
         if row is not None and (not isinstance(row, int) or row < 1):
             raise ConfigError(f"`header_row` counts from 1, so it cannot be {row!r}.")
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        """Take the keywords of `load` from a function that passes them on."""
+        known = [field.name for field in fields(cls)]
+        for key in keywords.keys() - known:
+            raise ConfigError(f"There is no option {key!r}.{did_you_mean(key, known)}")
+        return cls(**{key: value for key, value in keywords.items() if value is not None})
 
     def named_columns(self) -> list[str]:
         """Return every column name that the options mention; lists may still be comma-joined."""

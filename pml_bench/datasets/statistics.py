@@ -19,7 +19,7 @@ def describe(data: Dataset) -> dict[str, str]:
     counts = data.Y.sum(axis=0)
     rare = [label for label in np.argsort(counts, kind="stable") if counts[label] < RARE_BELOW]
     listed = ", ".join(f"{data.label_names[at]} ({counts[at]})" for at in rare[:_MOST_NAMES_SHOWN])
-    more = ", ..." if len(rare) > _MOST_NAMES_SHOWN else ""
+    listed += ", ..." if len(rare) > _MOST_NAMES_SHOWN else ""
     facts = {
         "rows": str(rows),
         "features": f"{features} ({'sparse' if is_sparse else 'dense'}, {density:.1%} non-zero)",
@@ -27,7 +27,7 @@ def describe(data: Dataset) -> dict[str, str]:
         "labels": str(len(counts)),
         "cardinality": f"{per_row.mean():.3f} labels a row, at most {per_row.max()}",
         "empty rows": f"{(per_row == 0).sum()} without a label",
-        "rare labels": f"{len(rare)} on fewer than {RARE_BELOW} rows{': ' if rare else ''}{listed}{more}",
+        "rare labels": f"{len(rare)} on fewer than {RARE_BELOW} rows: {listed}" if rare else "0",
     }
     if data.candidates is not None:
         false_share = 1 - data.Y.sum() / max(data.candidates.sum(), 1)

@@ -44,7 +44,7 @@ class ArffDocument(Document):
         fields = [
             Field(attribute.name, self._rows.levels(at)) for at, attribute in enumerate(attributes)
         ]
-        grid = Grid(self.file, fields, self._cells, self._place)
+        grid = Grid(self.file, fields, self._cells, self._place, self._rows.lines)
         return replace(grid, fields=[self._judged(grid, *pair) for pair in enumerate(attributes)])
 
     def labels(self, grid: Grid) -> Labels:
@@ -113,12 +113,12 @@ class ArffDocument(Document):
                 f"the features. Confirm that with `id` ({flag('id', name)}), or use its words with "
                 f"`text` ({flag('text', name)})."
             )
-            return replace(field, left_out=left_out)
+            return replace(field, left_out=left_out, is_id=True)
         is_long = len(attribute.values) > MOST_VALUES_OF_A_NON_ID
         if is_long and len(np.unique(grid.column(position))) == grid.n_rows:
             left_out = (
                 f"{self.file}: {name!r} differs in every row, so it is taken for an ID and left "
                 f"out of the features. Confirm that with `id` ({flag('id', name)})."
             )
-            return replace(field, left_out=left_out)
+            return replace(field, left_out=left_out, is_id=True)
         return field

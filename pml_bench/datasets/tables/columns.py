@@ -68,10 +68,11 @@ class ColumnReader:
         """Read a column such as 1,234 or 1.234 as the table's other numbers are written."""
         row = int(np.argmax(np.nan_to_num(either["."] - either[","]) != 0))
         cell = trim(self._table.texts(position)[row])
-        if self._table.usual_decimal == "." and "," not in cell and self._marks_seen != {","}:
-            return self._numeric(position, either["."])
-        if len(self._marks_seen) == 1:
-            return self._numeric(position, either[min(self._marks_seen)])
+        marks = set(self._marks_seen)
+        if self._table.usual_decimal == "." and "," not in cell:
+            marks = {".", ","} if marks == {","} else {"."}
+        if len(marks) == 1:
+            return self._numeric(position, either[marks.pop()])
         refused = (
             f"{self._table.place(row)}: {self._names[position]!r} is {shorten(cell)}, which may be "
             f"{either['.'][row]:g} or {either[','][row]:g}. Name the decimal mark with `decimal` "
@@ -92,7 +93,7 @@ class ColumnReader:
         is_unique = len(np.unique(numbers)) == len(numbers)
         is_long, is_named = len(numbers) > MOST_VALUES_OF_A_NON_ID, bool(_ID_NAME.fullmatch(name))
         if is_unique and (is_named or (is_long and is_padded)):
-            return replace(field, left_out=self._like_an_id(name)), numbers
+            return self._as_id(field), numbers
         is_counter = is_unique and is_long and np.ptp(numbers) == len(numbers) - 1
         if is_named or is_counter:
             doubt = (
@@ -117,7 +118,7 @@ class ColumnReader:
         is_varied = len(distinct) > len(present) / 2
         words = np.mean([len(cell.split()) for cell in present[:1000]])
         if is_varied and _ID_NAME.fullmatch(name):
-            return replace(field, left_out=self._like_an_id(name)), codes
+            return self._as_id(field), codes
         if all(map(_DATE.fullmatch, distinct)):
             left_out = (
                 f"{path}: {name!r} holds dates, and is left out of the features. Confirm that with "
@@ -138,15 +139,17 @@ class ColumnReader:
             )
             return replace(field, left_out=left_out), codes
         if is_many and is_varied:
-            return replace(field, left_out=self._like_an_id(name, or_text=True)), codes
+            return self._as_id(field, or_text=True), codes
         return field, codes
 
-    def _like_an_id(self, name: str, *, or_text: bool = False) -> str:
+    def _as_id(self, field: Field, *, or_text: bool = False) -> Field:
+        name = field.name
         other = f", or use its words with `text` ({flag('text', name)})" if or_text else ""
-        return (
+        left_out = (
             f"{self._table.path}: {name!r} looks like an ID, and is left out of the features. "
             f"Confirm that with `id` ({flag('id', name)}){other}."
         )
+        return replace(field, left_out=left_out, is_id=True)
 
     def _not_a_number(self, position: int, cells: list[str]) -> str:
         wrong = {

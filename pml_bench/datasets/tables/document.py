@@ -66,7 +66,7 @@ class TableDocument(Document):
         for position, (_, column) in enumerate(typed):
             cells[:, position] = column
         fields = [self._judged(at, field, cells[:, at]) for at, (field, _) in enumerate(typed)]
-        return Grid(self.file, fields, cells, table.place)
+        return Grid(self.file, fields, cells, table.place, table.numbers_of_rows)
 
     def labels(self, grid: Grid) -> Labels:
         if self.options.tags is not None:
@@ -90,10 +90,10 @@ class TableDocument(Document):
         return self._table.texts(position)
 
     def can_write(self, out: Path) -> bool:
+        own = plain_name(self.paths[0]).suffix.lower()
         if isinstance(self._table, DelimitedTable):
-            return plain_name(out).suffix.lower() in DELIMITED
-        same = PARQUET if isinstance(self._table, ParquetTable) else [self.paths[0].suffix.lower()]
-        return out.suffix.lower() in same
+            return plain_name(out).suffix.lower() == own
+        return out.suffix.lower() in (PARQUET if own in PARQUET else [own])
 
     def write_without(self, removed: Array, grid: Grid, labels: Labels, out: Path) -> None:
         self._table.write(changed_cells(removed, labels, self._table.texts), out)

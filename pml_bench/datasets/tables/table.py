@@ -36,6 +36,8 @@ class Table(ABC):
         self.path = path
         self.header: list[str] = []
         self.n_rows = 0
+        #: Each row's line or number in the sheet, where the format has such.
+        self.numbers_of_rows: list[int] = []
         self.notices: list[str] = []
         #: Why a column's cells cannot be read, by its position.
         self.unreadable: dict[int, str] = {}
@@ -99,7 +101,7 @@ class RecordTable(Table):
         """Deal with a record that has more or fewer cells than the header."""
 
     def _keep(self, records: Iterable[Record]) -> None:
-        self.numbers_of_rows: list[int] = []
+        self.numbers_of_rows = []
         self._batches: list[Array] = []
         width = len(self.header)
         batch: list[list[str]] = []

@@ -1,0 +1,62 @@
+"""Test whether the features say anything about the tags, whatever method is used afterwards."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix, dense
+from pml_bench.protocol.scaling import fit_scaling
+
+_MOST_ROWS = 3000
+_MOST_TAGS = 30
+_NEIGHBOURS = 10
+_SHUFFLES = 499
+#: A statistic this many deviations above the first shuffles needs no more of them.
+_BEYOND_DOUBT, _FIRST_SHUFFLES = 12, 30
+
+
+def features_predict_tags(X: Matrix, candidates: Array) -> bool:
+    """Say whether the tags fit the rows better than in every one of many shuffles.
+
+    Two measures of fit are tried: the covariance of features and tags, and the agreement of a
+    row's tags with its nearest neighbours'. Unrelated features pass with probability 0.004.
+    """
+    random = np.random.default_rng(0)
+    rows = random.permutation(len(candidates))[:_MOST_ROWS]
+    X, tags = X[rows], candidates[rows].astype(np.float32)
+    tags = tags[:, np.argsort(-tags.var(axis=0), kind="stable")[:_MOST_TAGS]]
+    tags -= tags.mean(axis=0)
+    X = (X if sparse.issparse(X) else fit_scaling(X, "standard").apply(X)).astype(np.float32)
+    if _beats_shuffles(lambda Y: float(np.square(X.T @ Y).sum()), tags, random):
+        return True
+    graph = _neighbour_graph(X)
+    return _beats_shuffles(lambda Y: float(np.vdot(Y, graph @ Y)), tags, random)
+
+
+def _beats_shuffles(
+    fit: Callable[[Array], float], tags: Array, random: np.random.Generator
+) -> bool:
+    observed, shuffled = fit(tags), []
+    for count in range(1, _SHUFFLES + 1):
+        shuffled.append(fit(tags[random.permutation(len(tags))]))
+        if shuffled[-1] >= observed - 1e-4 * abs(observed) - 1e-3:  # a tie, but for rounding
+            return False
+        if count == _FIRST_SHUFFLES and (
+            observed > np.mean(shuffled) + _BEYOND_DOUBT * np.std(shuffled)
+        ):
+            break
+    return True
+
+
+def _neighbour_graph(X: Matrix) -> Matrix:
+    """Link each row to its nearest others. The rows come shuffled, so ties tell nothing."""
+    n_rows = X.shape[0]
+    products = dense(X @ X.T)
+    distances = np.diag(products) - 2 * products
+    np.fill_diagonal(distances, np.inf)
+    k = max(1, min(_NEIGHBOURS, n_rows // 8))
+    nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
+    starts = np.arange(0, n_rows * k + 1, k)
+    ones = np.ones(n_rows * k, np.float32)
+    return sparse.csr_matrix((ones, nearest.ravel(), starts), (n_rows, n_rows))

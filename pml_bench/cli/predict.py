@@ -1,0 +1,30 @@
+"""`pml-bench predict`: tag new rows with a saved model."""
+
+from typing import Any
+
+import click
+
+from pml_bench.cli import printable
+from pml_bench.cli.data_options import data_options, load_keywords, one_or_several
+
+
+@click.command(short_help="Tag new rows with a model from `fit`.")
+@click.argument("model")
+@click.argument("data", nargs=-1, required=True)
+@click.option("--out", metavar="FILE", required=True, help="A .csv, .tsv, .xlsx or .parquet file.")
+@click.option("--probabilities", is_flag=True, help="Add a column p(tag) for each tag.")
+@data_options
+def command(model: str, data: tuple[str, ...], out: str, **options: Any) -> None:
+    """Write the ID and the predicted tags of each row of DATA.
+
+    MODEL knows its columns and finds them by name, so --tags, --labels, --text and --drop are
+    not needed, and have no effect.
+
+    \b
+    Example:
+      pml-bench predict tags.model new.csv --out tagged.csv --probabilities
+    """
+    from pml_bench.apply import predict
+
+    table = predict(model, one_or_several(data), out, **load_keywords(options))
+    click.echo(f"Tagged {len(table):,} rows: {printable(out)}")
