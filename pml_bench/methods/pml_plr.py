@@ -146,7 +146,7 @@ def _solve_shifted(C: Matrix, mu: float, right: Array) -> Array:
         return (mu * H - 2 * (C @ (C.T @ H))).ravel()
 
     operator = LinearOperator((right.size, right.size), apply, dtype=np.float64)
-    return minres(operator, right.ravel(), rtol=1e-11, maxiter=200)[0].reshape(right.shape)
+    return minres(operator, right.ravel(), rtol=1e-9, maxiter=200)[0].reshape(right.shape)
 
 
 def _graph(X: Matrix) -> tuple[Array, Matrix]:

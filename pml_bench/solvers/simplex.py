@@ -19,9 +19,9 @@ def project_rows(matrix: Array) -> None:
                 above = value > level
                 kept += above
                 total += value * above
-            level = max(level, (total - 1) / max(kept, 1))
-            if kept == count:
+            raised = (total - 1) / max(kept, 1)
+            if not raised > level:
                 break
-            count = kept
+            count, level = kept, raised
         for column in range(len(row)):
             row[column] = max(row[column] - level, 0.0)

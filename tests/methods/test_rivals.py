@@ -1,0 +1,166 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn import linear_model
+from sklearn.metrics import label_ranking_average_precision_score, label_ranking_loss
+from sklearn.model_selection import ShuffleSplit
+from sklearn.preprocessing import MinMaxScaler
+
+import pml_bench
+from pml_bench.core import memory
+from pml_bench.core.errors import TooLargeError
+from pml_bench.core.sharing import SharedWork
+from pml_bench.methods import least_squares
+from pml_bench.methods.registry import make_method
+from pml_bench.solvers.simplex import project_rows
+from pml_bench.solvers.spectral import Design, Spectrum
+from tests.methods import literal_rivals as literal
+
+RIVALS = ["ridge", "kernel-ridge", "pml-ni", "nlr", "schirn", "pml-lenfn", "pml-plr"]
+
+
+def make_problem(n, d):
+    random = np.random.default_rng(n)
+    X = random.random((n, d)) * (random.random((n, d)) < 0.7)
+    scores = (X - X.mean(axis=0)) @ random.normal(size=(d, 6))
+    return X, ((scores > 0.4) | (random.random((n, 6)) < 0.2)).astype(float)
+
+
+@pytest.fixture(params=["tall dense", "tall sparse", "wide dense", "wide sparse"])
+def problem(request):
+    """Dense rows for the reference, the same rows as the method gets them, and candidates."""
+    X, Y = make_problem(*((70, 8) if "tall" in request.param else (30, 45)))
+    return X, sparse.csr_matrix(X) if "sparse" in request.param else X, Y
+
+
+def test_ridge_is_scikit_learns(problem):
+    X, given, Y = problem
+    design = literal.with_ones(literal.symmetric(X))
+    expected = linear_model.Ridge(10, fit_intercept=False).fit(design, Y).predict(design)
+    model = make_method("ridge").fit(given, Y)
+    assert_allclose(model.decision_function(given), expected, atol=1e-9)
+    assert_array_equal(model.predict(given), expected >= 0.5)
+
+
+@pytest.mark.parametrize("penalty", [1.0, "auto"])
+def test_kernel_ridge_is_ridge_on_the_anchor_features(problem, penalty):
+    X, given, Y = problem
+    model = make_method("kernel-ridge", penalty=penalty, random_state=3).fit(given, Y)
+    Phi = literal.anchor_features(literal.symmetric(X), np.random.RandomState(3))
+    expected = linear_model.Ridge(model.penalty_, fit_intercept=False).fit(Phi, Y).predict(Phi)
+    assert_allclose(model.decision_function(given), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize(("beta", "gamma"), [(0.5, 0.5), (1, 0.5), (4, 0.5)])
+def test_pml_ni_reaches_the_limit_of_the_published_updates(problem, beta, gamma):
+    X, given, Y = problem
+    model = make_method("pml-ni", beta=beta, gamma=gamma, tol=1e-6, max_iter=5000).fit(given, Y)
+    expected = literal.pml_ni(X, Y, 10, beta, gamma, rounds=500 if beta == gamma else 3000)
+    assert_allclose(model.decision_function(given), expected, atol=2e-3)
+
+
+def test_nlr_follows_the_published_updates(problem):
+    X, given, Y = problem
+    expected, noise = literal.nlr(X, Y)
+    model = make_method("nlr").fit(given, Y)
+    assert noise.any()
+    assert_allclose(model.decision_function(given), expected, atol=1e-8)
+    assert_array_equal(model.confidences_, Y - noise)
+
+
+def test_schirn_follows_the_published_updates(problem):
+    X, given, Y = problem
+    expected, noise = literal.schirn(X, Y, alpha=0.1, penalty=3)
+    model = make_method("schirn", alpha=0.1, penalty=3).fit(given, Y)
+    assert_allclose(model.decision_function(given), expected, atol=1e-7)
+    assert_array_equal(model.confidences_, Y - noise)
+
+
+def test_pml_lenfn_follows_the_published_updates(problem):
+    X, given, Y = problem
+    expected, soft_labels, rounds = literal.pml_lenfn(X, Y, seed=1)
+    model = make_method("pml-lenfn", random_state=1).fit(given, Y)
+    assert model.n_iter_ == rounds
+    assert_allclose(model.confidences_, soft_labels, atol=1e-9)
+    assert_allclose(model.decision_function(given), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize(("beta", "penalty"), [(0.01, 1), (0.1, 0.1)])
+def test_pml_plr_follows_the_published_updates(problem, beta, penalty):
+    X, given, Y = problem
+    expected, rounds = literal.pml_plr(X, Y, 1, beta, penalty)
+    model = make_method("pml-plr", beta=beta, penalty=penalty, random_state=1).fit(given, Y)
+    assert model.n_iter_ == rounds
+    assert_allclose(model.decision_function(given), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["schirn", "pml-lenfn"])
+def test_single_precision_changes_little(problem, name, monkeypatch):
+    _, X, Y = problem
+    double = make_method(name, random_state=0).fit(X, Y).decision_function(X)
+    monkeypatch.setattr(least_squares, "_SINGLE_PRECISION_CELLS", 0)
+    single = make_method(name, random_state=0).fit(X, Y).decision_function(X)
+    assert 0 < np.abs(single - double).max() < 1e-3
+
+
+def test_left_out_predictions_are_those_of_refitting(problem):
+    X, given, Y = problem
+    rows = np.array([0, 7, 20])
+    (found,) = Spectrum.of(Design(given, X.mean(axis=0))).left_out(Y, rows, [2.0])
+    X = X - X.mean(axis=0)
+    ridge = linear_model.Ridge(2.0, fit_intercept=False)
+    for row, scores in zip(rows, found, strict=True):
+        ridge.fit(np.delete(X, row, axis=0), np.delete(Y, row, axis=0))
+        assert_allclose(scores, ridge.predict(X[[row]])[0], atol=1e-9)
+
+
+@pytest.mark.parametrize("spread", [0, 1e-3, 0.05, 1, 1e6])
+def test_simplex_projection_matches_sorting(spread):
+    rows = np.random.default_rng(0).normal(size=(20, 50)).round(1) * spread
+    expected = [literal.simplex(row) for row in rows]
+    project_rows(rows)
+    assert_allclose(rows, expected, atol=1e-9)
+
+
+def test_shared_work_leaves_every_figure_as_it_is():
+    X, Y = make_problem(70, 8)
+    alone = [make_method(name, random_state=0).fit(X, Y).decision_function(X) for name in RIVALS]
+    with SharedWork().active():
+        for name, expected in zip(RIVALS * 2, alone * 2, strict=True):
+            found = make_method(name, random_state=0).fit(X, Y).decision_function(X)
+            assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("name", RIVALS)
+def test_too_large_a_problem_is_refused_with_an_alternative(name, monkeypatch):
+    monkeypatch.setattr(memory, "memory_limit", lambda: 8 * memory.GIB)
+    X = sparse.identity(100_000, format="csr")
+    with pytest.raises(TooLargeError, match=r"100,000 rows.* GiB.*(Use|Lower) "):
+        make_method(name).fit(X, np.ones((100_000, 2)))
+
+
+@pytest.mark.parametrize(
+    ("name", "precision", "loss"),
+    [
+        ("schirn", 0.753, 0.212),
+        ("ridge", 0.772, 0.192),
+        ("pml-ni", 0.775, 0.190),
+        ("nlr", 0.775, 0.194),
+        ("pml-lenfn", 0.792, 0.179),
+        ("kernel-ridge", 0.797, 0.165),
+        ("pml-plr", 0.801, 0.162),
+    ],
+)
+def test_emotions_figures_match_an_independent_implementation(name, precision, loss):
+    """The reference had other splits and noise, which moves a mean by up to about .02."""
+    data = pml_bench.load("emotions")
+    X, Y = MinMaxScaler().fit_transform(data.X), data.Y.astype(bool)
+    figures = []
+    for seed, (train, test) in enumerate(ShuffleSplit(10, test_size=0.2, random_state=0).split(X)):
+        draws = np.random.default_rng(seed).random(Y.shape) + Y
+        candidates = (-draws).argsort().argsort() < 3
+        model = make_method(name, random_state=0).fit(X[train], candidates[train])
+        pair = Y[test], model.decision_function(X[test])
+        figures.append([label_ranking_average_precision_score(*pair), label_ranking_loss(*pair)])
+    assert_allclose(np.mean(figures, axis=0), [precision, loss], atol=0.02)
