@@ -69,7 +69,7 @@ class BinaryRelevance(PMLClassifier):
         self.always_on_ = candidates.all(axis=0)
         if self.kernel == "linear":
             svms = LinearSvms(X, self.C, self.tol, self.max_iter)
-            self.coef_, self.intercept_ = svms.classify_columns(candidates, ~candidates)
+            self.coef_, self.intercept_ = svms.classify_columns(candidates)
             return
         self.machines_, _ = fit_machines(
             X,

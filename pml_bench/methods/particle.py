@@ -14,8 +14,8 @@ from pml_bench.methods.cuts import unit_rows
 from pml_bench.methods.knn import posterior_odds
 from pml_bench.methods.neighbours import APPROXIMATE, neighbour_sums, neighbours, uses_index
 from pml_bench.methods.parameters import FLAG, POSITIVE, SHARE, Allowed, one_of, whole
-from pml_bench.solvers.linear_svm import LinearSvms
 from pml_bench.solvers.rows import by_density
+from pml_bench.solvers.subset_svms import fit_subsets
 
 Pairs = dict[str, Any]  # first and second label, coef, intercept and accuracy of each trained pair
 
@@ -35,6 +35,7 @@ class _Particle(PMLClassifier):
         "stage1": one_of("published", "released"),
         "C": POSITIVE,
         "round_votes": FLAG,
+        "evidence": one_of("neighbours", "own"),
         "rule": one_of("odds", "relative"),
         "approximate": APPROXIMATE,
         "tol": POSITIVE,
@@ -84,21 +85,25 @@ def _train_pairs(
     X: Matrix, credible: Array, candidates: Array, C: float, tol: float, max_iter: int
 ) -> Pairs:
     """Train u against z on the rows where one is credible and the other is no candidate."""
-    evidence = credible.T.astype(float) @ ~candidates > 0
-    first, second = np.nonzero(np.triu(evidence & evidence.T, 1))
+    evidence = credible.T.astype(float) @ ~candidates
+    # The released stage 1 can trust non-candidates. A row that speaks for both counts for u.
+    strays = (credible & ~candidates).astype(float)
+    first, second = np.nonzero(np.triu((evidence > 0) & (evidence.T > strays.T @ strays), 1))
     what = f"PARTICLE's {len(first):,} pair classifiers on {X.shape[1]:,} features"
     require_memory(32.0 * len(first) * X.shape[1], what, "Keep fewer labels, or use sieve.")
-    svms = LinearSvms(X, C, tol, max_iter)
     credible, outside = np.ascontiguousarray(credible.T), np.ascontiguousarray(~candidates.T)
-    weights, accuracy = [], np.zeros(len(first))
-    for pair, (u, z) in enumerate(zip(first, second, strict=True)):
-        positive = credible[u] & outside[z]
-        used = np.flatnonzero(positive | credible[z] & outside[u])
-        fit = svms.classify(positive, used)
-        weights.append(fit.weights)
-        accuracy[pair] = np.mean((svms.scores(fit.weights, used) > 0) == positive[used])
-    coef, intercept = svms.coefficients(weights)
-    return dict(first=first, second=second, coef=coef, intercept=intercept, accuracy=accuracy)  # noqa: C408
+    problems = (
+        (credible[u] & outside[z], credible[z] & outside[u])
+        for u, z in zip(first, second, strict=True)
+    )
+    coef, intercept, accuracy = fit_subsets(X, problems, C, tol, max_iter)
+    return {
+        "first": first,
+        "second": second,
+        "coef": coef,
+        "intercept": intercept,
+        "accuracy": accuracy,
+    }
 
 
 class ParticleVLS(_Particle):
@@ -114,7 +119,7 @@ class ParticleVLS(_Particle):
     C : the weight of each SVM's loss.
     round_votes : round the votes up before comparing them, as the authors' program does.
     approximate : whether neighbours come from an approximate index.
-    tol, max_iter : each SVM's relative duality gap, and its cap.
+    tol, max_iter : each SVM's tolerance, and its cap.
     random_state : unused; the fit is deterministic.
 
     Attributes
@@ -152,11 +157,14 @@ class ParticleVLS(_Particle):
         self._fit_pairs(X, candidates)
         positive = self.credible_
         negative = ~candidates & ~positive
-        svms = LinearSvms(X, self.C, self.tol, self.max_iter)
-        self.coef_, self.intercept_ = svms.classify_columns(positive, negative)
-        right = np.where(X @ self.coef_.T + self.intercept_ > 0, positive, negative).sum(axis=0)
-        trained = positive.any(axis=0) & negative.any(axis=0)
-        self.accuracy_ = trained * right / np.maximum((positive | negative).sum(axis=0), 1)
+        trained = np.flatnonzero(positive.any(axis=0) & negative.any(axis=0))
+        problems = ((positive[:, label], negative[:, label]) for label in trained)
+        # A label that cannot be trained against the virtual one has a vote of weight zero.
+        self.coef_ = np.zeros((candidates.shape[1], X.shape[1]))
+        self.intercept_, self.accuracy_ = np.zeros((2, candidates.shape[1]))
+        self.coef_[trained], self.intercept_[trained], self.accuracy_[trained] = fit_subsets(
+            X, problems, self.C, self.tol, self.max_iter
+        )
 
     def _scores(self, X: Matrix) -> Array:
         beats_virtual = X @ self.coef_.T + self.intercept_ > 0
@@ -168,13 +176,14 @@ class ParticleVLS(_Particle):
 
 
 class ParticleMAP(_Particle):
-    """Minimise a hinge loss per pair of labels, then maximise a posterior given neighbours' votes.
+    """Minimise a hinge loss per pair of labels, then maximise a posterior given their votes.
 
     A score is the posterior odds of a label. They are counted on the training candidates, where
     the authors' program counts the true labels of the test rows.
 
     Parameters
     ----------
+    evidence : the mean votes of a row's "neighbours", or its "own" as in the authors' program.
     rule : "odds" predicts odds above 1; "relative" those in the upper half of the row's range.
 
     The others, and the attributes, are those of ParticleVLS.
@@ -188,6 +197,7 @@ class ParticleMAP(_Particle):
         threshold: float = 0.9,
         stage1: str = "published",
         C: float = 1.0,
+        evidence: str = "neighbours",
         rule: str = "relative",
         approximate: str | bool = "auto",
         tol: float = 1e-4,
@@ -199,6 +209,7 @@ class ParticleMAP(_Particle):
         self.threshold = threshold
         self.stage1 = stage1
         self.C = C
+        self.evidence = evidence
         self.rule = rule
         self.approximate = approximate
         self.tol = tol
@@ -208,22 +219,28 @@ class ParticleMAP(_Particle):
     def _fit(self, X: Matrix, candidates: Array) -> None:
         X = by_density(X)
         self._fit_pairs(X, candidates)
-        first, q = self.pairs_["first"], candidates.shape[1]
+        if self.evidence == "neighbours":
+            self.rows_, self.votes_ = X.copy(), self._whole_votes(X)
+        counts = self._evidence(X, training=True)
+        self.odds_ = posterior_odds(counts, candidates, candidates.shape[1], smoothing=1.0)
+
+    def _whole_votes(self, X: Matrix) -> Array:
+        first, q = self.pairs_["first"], len(self.classes_)
         # A pair that could not be trained always picks its first label.
         untrained = np.arange(q)[::-1] - np.bincount(first, minlength=q)
-        self.rows_ = X.copy()
-        self.votes_ = self._votes(X, np.ones(len(first))).astype(np.int64) + untrained
-        self.odds_ = posterior_odds(self._neighbour_votes(None), candidates, q, smoothing=1.0)
+        return self._votes(X, np.ones(len(first))).astype(np.int64) + untrained
 
-    def _neighbour_votes(self, queries: Matrix | None) -> Array:
-        found = neighbours(self.rows_, queries, self.k, self.indexed_)[0]
+    def _evidence(self, X: Matrix, training: bool) -> Array:
+        if self.evidence == "own":
+            return self._whole_votes(X)
+        found = neighbours(self.rows_, None if training else X, self.k, self.indexed_)[0]
         return -(-neighbour_sums(self.votes_, found) // max(1, found.shape[1]))  # rounded up
 
     def _scores(self, X: Matrix) -> Array:
-        return np.take_along_axis(self.odds_, self._neighbour_votes(X), axis=0)
+        return np.take_along_axis(self.odds_, self._evidence(X, training=False), axis=0)
 
     def _training_scores(self, X: Matrix) -> Array:
-        return np.take_along_axis(self.odds_, self._neighbour_votes(None), axis=0)
+        return np.take_along_axis(self.odds_, self._evidence(X, training=True), axis=0)
 
     def _decide(self, scores: Array) -> Array:
         return scores > 1 if self.rule == "odds" else unit_rows(scores) > 0.5

@@ -12,6 +12,7 @@ import numpy as np
 from pml_bench.core.arrays import Array
 from pml_bench.solvers.jit import inlined, jit
 from pml_bench.solvers.rows import FlatRows
+from pml_bench.solvers.whitening import Whitened
 
 _SWEEP_WORK = 3  # the sweeps between two surveys visit this many times the number of rows
 _MAX_SWEEPS = 60
@@ -19,27 +20,37 @@ _CENTRE_STEP = 0.5  # one pass solves the inner problem only roughly, so the cen
 
 
 def descend(
-    survey: Callable[[], tuple[float, float, Array]],
-    sweep: Callable[[Array, int], None],
+    first: Whitened,
+    survey: Callable[[Whitened, Array], tuple[float, float, Array]],
+    sweep: Callable[[Whitened, Array, Array, Array, int], None],
     weights: Array,
     centre: Array,
-    keep: Array,
     tol: float,
     max_iter: int,
-) -> tuple[float, bool]:
-    """Alternate surveys and sweeps. Return the objective, and whether it is within `tol`."""
+) -> tuple[Array, float, bool]:
+    """Alternate surveys and sweeps. Return weights, objective, and whether it is within `tol`."""
+    white = first
     for iteration in range(max_iter + 1):
-        loss, gap, slack = survey()
+        loss, gap, slack = survey(white, weights)
+        keep = white.keep
         objective = loss + np.vdot(weights * (1 - keep), weights) / 2
         # While the centre still moves, the gap alone understates the distance to the optimum.
         drift = np.linalg.norm(keep * (weights - centre)) * np.linalg.norm(keep * weights)
-        if gap + 0.1 * drift <= tol * objective + 1e-10:
-            return objective, True
-        if iteration < max_iter:
-            size = min(len(slack), int(1.5 * np.count_nonzero(slack <= 0)) + 20)
-            working = np.flatnonzero(slack <= np.partition(slack, size - 1)[size - 1])
-            sweep(working, min(_MAX_SWEEPS, _SWEEP_WORK * len(slack) // len(working)))
-    return objective, False
+        converged = gap + 0.1 * drift <= tol * objective + 1e-10
+        if converged or iteration == max_iter:
+            break
+        # Nearly separable rows cost far less than planned, and were shrunk more than is good.
+        row_cost = objective / len(slack)
+        if iteration >= 2 and row_cost < white.row_cost / 3:
+            looser = white.retuned(0.7 * row_cost)
+            growth = looser.scales / white.scales
+            pull, centre = (weights - keep * centre) * growth, weights / growth
+            white, weights = looser, looser.keep * centre + pull
+        size = min(len(slack), int(1.5 * np.count_nonzero(slack <= 0)) + 20)
+        working = np.flatnonzero(slack <= np.partition(slack, size - 1)[size - 1])
+        sweeps = min(_MAX_SWEEPS, _SWEEP_WORK * len(slack) // len(working))
+        sweep(white, weights, centre, working, sweeps)
+    return weights * white.scales / first.scales, objective, converged
 
 
 @inlined

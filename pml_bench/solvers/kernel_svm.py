@@ -16,8 +16,15 @@ _STEPS_PER_ROW = 1000
 
 def kernel_svc(gram: Array, positive: Array, C: float, tol: float) -> tuple[Array, float]:
     """Return the dual coefficients and the intercept of a soft-margin classifier."""
-    targets = np.where(positive, 1.0, -1.0)
-    return _solve(gram, targets, C * np.minimum(targets, 0), C * np.maximum(targets, 0), 0.0, tol)
+    return _solve(gram, *_margins(positive, C), 0.0, tol)
+
+
+def try_kernel_svc(
+    gram: Array, positive: Array, C: float, tol: float, steps: int
+) -> tuple[Array, float] | None:
+    """As `kernel_svc`, but give up after so many steps."""
+    duals, intercept, converged = _smo(gram, *_margins(positive, C), 0.0, float(tol), steps)
+    return (duals, intercept) if converged else None
 
 
 def kernel_svr(
@@ -26,6 +33,11 @@ def kernel_svr(
     """Return the dual coefficients and the intercept of an epsilon-insensitive regressor."""
     high = np.full(len(targets), float(C))
     return _solve(gram, targets, -high, high, float(epsilon), tol)
+
+
+def _margins(positive: Array, C: float) -> tuple[Array, Array, Array]:
+    targets = np.where(positive, 1.0, -1.0)
+    return targets, C * np.minimum(targets, 0), C * np.maximum(targets, 0)
 
 
 def _solve(

@@ -1,14 +1,13 @@
 """The weighted rank loss of RankSVM, PML-lc and PML-fp, with unpenalised biases."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from pml_bench.core.arrays import Array, Matrix
 from pml_bench.solvers.convergence import warn_at_cap
 from pml_bench.solvers.dual_descent import clip_pairs, descend, survey_pairs, sweep_pairs
-from pml_bench.solvers.whitening import whiten
+from pml_bench.solvers.whitening import Whitened
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class RankSvms:
     def __init__(self, X: Matrix, first_costs: Array, tol: float, max_iter: int) -> None:
         costly = first_costs > 0
         row_costs = first_costs.sum(axis=1) * (~costly).sum(axis=1)
-        self.whitened = whiten(X, row_costs.mean() or 1.0)
+        self.whitened = Whitened(X, row_costs.mean() or 1.0)
         self.slots = np.where(costly, costly.cumsum().reshape(costly.shape) - 1, -1)
         self.tol, self.max_iter = tol, max_iter
 
@@ -45,16 +44,17 @@ class RankSvms:
             duals, centre = start.duals.copy(), start.weights.copy()
         net = clip_pairs(costs, self.slots, duals)
         weights = np.ascontiguousarray(white.keep * centre + (white.Z.T @ net).T)
-        pairs = (costs, self.slots, duals)
-        metric = (white.squared_norms, centre, white.keep)
-        objective, converged = descend(
-            lambda: survey_pairs(white.Z @ weights.T, *pairs),
-            partial(sweep_pairs, white.rows, weights, *pairs, *metric, np.zeros(1, np.int64)),
-            weights,
-            centre,
-            white.keep,
-            self.tol,
-            self.max_iter,
+        pairs, order = (costs, self.slots, duals), np.zeros(1, np.int64)
+
+        def survey(white: Whitened, weights: Array) -> tuple[float, float, Array]:
+            return survey_pairs(white.Z @ weights.T, *pairs)
+
+        def sweep(white: Whitened, weights: Array, centre: Array, rows: Array, count: int) -> None:
+            metric = (white.squared_norms, centre, white.keep)
+            sweep_pairs(white.rows, weights, *pairs, *metric, order, rows, count)
+
+        weights, objective, converged = descend(
+            white, survey, sweep, weights, centre, self.tol, self.max_iter
         )
         if not converged:
             warn_at_cap("The rank-loss solver", self.max_iter)

@@ -7,13 +7,14 @@ the proximal term sum(keep (v - centre)^2) / 2 restores a plain ridge penalty, a
 centre towards v after every pass makes the added term vanish at the solution.
 """
 
-from dataclasses import dataclass
+from copy import copy
+from typing import Self
 
 import numpy as np
 from scipy import linalg, sparse
 
 from pml_bench.core.arrays import Array, Matrix
-from pml_bench.solvers.rows import FlatRows, flat_rows
+from pml_bench.solvers.rows import flat_rows
 
 #: Past this many rows and features, finding the principal axes costs more than it saves.
 _MAX_AXES = 2000
@@ -23,17 +24,34 @@ _BIAS_SHARE = 0.05
 _DENSE_STIFFNESS, _SPARSE_STIFFNESS = 0.7, 2.5
 
 
-@dataclass(frozen=True)
 class Whitened:
-    """The rows Z, and the way back to weights on the original features."""
+    """The rows Z, shrunk to suit a loss that weighs each by about `row_cost`, and the way back."""
 
-    Z: Matrix
-    rows: FlatRows
-    squared_norms: Array
-    keep: Array
-    mean: Array
-    axes: Array | None
-    scales: Array  # one per column of Z; the last is the constant column's value
+    def __init__(self, X: Matrix, row_cost: float, *, rotate: bool = True) -> None:
+        n, d = X.shape
+        self.axes: Array | None = None
+        if sparse.issparse(X):
+            self.mean = np.zeros(d)
+            self.variances = np.bincount(X.indices, X.data**2, minlength=d) / n
+            Z = sparse.hstack([X, np.ones((n, 1))], format="csr")
+        else:
+            self.mean = X.mean(axis=0, dtype=np.float64)
+            Z = np.ones((n, d + 1), X.dtype)
+            centred = np.subtract(X, self.mean.astype(X.dtype), out=Z[:, :d])
+            self.variances = np.einsum("ij,ij->j", centred, centred).astype(np.float64) / n
+            stiff = row_cost * self.variances.sum() > _DENSE_STIFFNESS
+            if rotate and stiff and min(n, d) <= _MAX_AXES:
+                self.variances, self.axes = _principal_axes(centred)
+                Z = np.ones((n, len(self.variances) + 1), X.dtype)
+                np.matmul(centred, self.axes, out=Z[:, :-1])
+        self.scales = np.ones(Z.shape[1])  # the last is the constant column's value
+        self._shrink(Z, row_cost)
+
+    def retuned(self, row_cost: float) -> Self:
+        """Return a copy on the same axes that suits another cost."""
+        other = copy(self)
+        other._shrink(self.Z.copy(), row_cost)
+        return other
 
     def original(self, V: Array) -> tuple[Array, Array]:
         """Turn weights on Z, a row per output, into coefficients and intercepts on X."""
@@ -41,41 +59,19 @@ class Whitened:
         coef = scaled[:, :-1] if self.axes is None else scaled[:, :-1] @ self.axes.T
         return np.ascontiguousarray(coef), scaled[:, -1] - coef @ self.mean
 
-
-def whiten(X: Matrix, row_cost: float, *, rotate: bool = True) -> Whitened:
-    """Shrink the rows of X to suit a loss that weighs each of them by about `row_cost`."""
-    squared_norm = (_SPARSE_STIFFNESS if sparse.issparse(X) else _DENSE_STIFFNESS) / row_cost
-    n, d = X.shape
-    axes = None
-    if sparse.issparse(X):
-        mean = np.zeros(d)
-        variances = np.bincount(X.indices, X.data**2, minlength=d) / n
-    else:
-        mean = X.mean(axis=0, dtype=np.float64)
-        centred = np.empty((n, d + 1), X.dtype)  # the spare column becomes the constant
-        np.subtract(X, mean.astype(X.dtype), out=centred[:, :d])
-        X = centred[:, :d]
-        variances = np.einsum("ij,ij->j", X, X).astype(np.float64) / n
-        if rotate and variances.sum() > squared_norm and min(n, d) <= _MAX_AXES:
-            variances, axes = _principal_axes(X)
-    shrink = 1 / (1 + _strength(variances, squared_norm) * variances)
-    length = shrink @ variances
-    constant = np.sqrt(_BIAS_SHARE * max(length, 0.1 * squared_norm))
-    scales = np.append(np.sqrt(shrink), constant)
-    if sparse.issparse(X):
-        Z = sparse.hstack([X, np.ones((n, 1))], format="csr")
-        Z.data *= scales[Z.indices]
-        norms = np.add.reduceat(Z.data**2, Z.indptr[:-1])
-    else:
-        Z = centred
-        if axes is None:
-            Z[:, :-1] *= scales[:-1].astype(Z.dtype)
+    def _shrink(self, Z: Matrix, row_cost: float) -> None:
+        target = (_SPARSE_STIFFNESS if sparse.issparse(Z) else _DENSE_STIFFNESS) / row_cost
+        shrink = 1 / (1 + _strength(self.variances, target) * self.variances)
+        constant = _BIAS_SHARE * max(shrink @ self.variances, 0.1 * target)
+        scales = np.sqrt(np.append(shrink, constant))
+        if sparse.issparse(Z):
+            Z.data *= (scales / self.scales)[Z.indices]
+            self.squared_norms = np.add.reduceat(Z.data**2, Z.indptr[:-1])
         else:
-            Z = np.empty((n, len(scales)), X.dtype)
-            np.matmul(X, (axes * scales[:-1]).astype(X.dtype), out=Z[:, :-1])
-        Z[:, -1] = constant
-        norms = np.einsum("ij,ij->i", Z, Z).astype(np.float64)
-    return Whitened(Z, flat_rows(Z), norms, np.append(1 - shrink, 1.0), mean, axes, scales)
+            Z *= (scales / self.scales).astype(Z.dtype)
+            self.squared_norms = np.einsum("ij,ij->i", Z, Z).astype(np.float64)
+        self.Z, self.rows, self.scales = Z, flat_rows(Z), scales
+        self.keep, self.row_cost = np.append(1 - shrink, 1.0), row_cost
 
 
 def _principal_axes(centred: Array) -> tuple[Array, Array]:
