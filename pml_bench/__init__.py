@@ -17,6 +17,11 @@ _HOMES = {
     "make_method": "pml_bench.methods.registry",
     "run": "pml_bench.api",
     "dry_run": "pml_bench.api",
+    "clean": "pml_bench.apply",
+    "fit": "pml_bench.apply",
+    "predict": "pml_bench.apply",
+    "Cleaning": "pml_bench.apply",
+    "Model": "pml_bench.apply",
     "Results": "pml_bench.store.folder",
     "read_results": "pml_bench.store.folder",
 }

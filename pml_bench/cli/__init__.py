@@ -5,7 +5,9 @@ imported inside the command's function, which keeps `--help` instant.
 """
 
 import errno
+import io
 import re
+import sys
 import warnings
 from importlib import import_module
 from typing import Any
@@ -53,6 +55,8 @@ class _LazyGroup(click.Group):
                 shown.add(line)
                 click.echo(line, err=True)
 
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="replace")  # not every terminal has ± and arrows
         with warnings.catch_warnings():
             warnings.simplefilter("always", Notice)
             warnings.showwarning = show_once

@@ -38,7 +38,7 @@ def _short_for(key: str, section: type) -> BeforeValidator:
 
 Whole = Annotated[int, BeforeValidator(_not_a_flag)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_flag)]
-Label = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]+$")]
+Label = Annotated[str, Field(pattern=r"^ *[^\x00-\x20\x7f-\x9f][^\x00-\x1f\x7f-\x9f]*$")]
 PathText = Annotated[str, Field(min_length=1), BeforeValidator(_path_as_text)]
 Several = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
 MetricName = Literal[tuple(METRICS)]  # type: ignore[valid-type]
@@ -102,7 +102,15 @@ class KeepLabels(Section):
 
 
 def _names_as_rule(value: Any) -> Any:
+    if isinstance(value, str | int):
+        raise ValueError("must be {most_frequent: n}, {first: n} or a list of names")
     return {"names": value} if isinstance(value, list | tuple) else value
+
+
+def _label_columns(value: Any) -> Any:
+    if isinstance(value, bool | float | dict):
+        raise ValueError(f"must be column names, a count or an XML file, not {value!r}")
+    return _path_as_text(value)
 
 
 class DatasetEntry(Section):
@@ -122,7 +130,9 @@ class DatasetEntry(Section):
         BeforeValidator(_names_as_rule, json_schema_input_type=KeepLabels | list[str]),
     ] = None
     drop_unlabelled: bool = Field(False, description="Drop rows left without a true label.")
-    labels: Any = Field(None, description="The file's label columns.")
+    labels: Annotated[Any, BeforeValidator(_label_columns)] = Field(
+        None, description="The label columns: names, patterns, a count or a MULAN XML file."
+    )
     tags: str | None = Field(None, description="The column that lists each row's tags.")
     tag_separator: str | None = None
     id: Several[str] | None = Field(None, description="Columns that identify a row.")
@@ -185,7 +195,7 @@ class MethodEntry(Section):
     label: Label | None = Field(None, description="Its name in the tables.")
     params: dict[str, Any] = {}
     grid: Grid = Field({}, description="Values to choose from in each run.")
-    select: Selection | None = None
+    select: Annotated[Selection | None, _short_for("labels", Selection)] = None
     sweep: Grid = Field({}, max_length=1, description="One parameter; a column per value.")
     cut: Literal["oracle-top-m"] | None = Field(
         None, description="Predict as many labels as a training row truly has on average."
@@ -200,6 +210,10 @@ class MethodEntry(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if self.name and self.class_:
+            raise ValueError("has both name and class. To name a class in the tables, use label")
+        if self.name and ":" in self.name:
+            raise ValueError(f"a class of your own is written as {{class: {self.name}}}")
         self._require_one_of(name=self.name, class_=self.class_, scores=self.scores)
         tuned = self.grid or any(override.grid for override in self.per_dataset.values())
         if self.select and not tuned:

@@ -14,7 +14,8 @@ from pml_bench.core.errors import ConfigError, did_you_mean
 from pml_bench.core.files import shipped
 from pml_bench.core.text import read_text
 from pml_bench.experiment import config as schema
-from pml_bench.experiment.yaml_reader import Document, Place, read_yaml
+from pml_bench.experiment.yaml_reader import FREE_FORM, Document, Place, read_yaml
+from pml_bench.methods.registry import BUILT_IN
 
 ConfigLike = str | Path | Mapping[str, Any]
 
@@ -48,10 +49,13 @@ class Origin:
 
     @contextmanager
     def at(self, *place: str | int) -> Iterator[None]:
-        """Put the place before any ConfigError of the block."""
+        """Put the place before any ConfigError of the block; a parameter's, if it names one."""
         try:
             yield
         except ConfigError as error:
+            named = re.search(r"[Pp]arameter '([^']+)'", str(error))
+            closer = [(*place, key, named[1]) for key in FREE_FORM] if named else []
+            place = next((part for part in closer if part in self.lines), place)
             raise ConfigError(f"{self.describe(place)}: {error}") from error
 
 
@@ -155,9 +159,9 @@ def _position(entries: list[Any], step: str, key: str) -> int:
 def _reword(fault: Mapping[str, Any]) -> str:
     kind, value, place = fault["type"], fault["input"], fault["loc"]
     if kind == "extra_forbidden":
-        known = _section_at(place[:-1]).known_keys()
-        hint = did_you_mean(place[-1], known) or f" The keys here are {', '.join(known)}."
-        return f"unknown key.{hint}"
+        return f"unknown key.{_key_hint(str(place[-1]), _section_at(place[:-1]))}"
+    if kind in ("float_parsing", "int_parsing") and "," in value:
+        return f"must be a number, not {value!r}. Write decimals as 0.5, and lists as [2, 3]."
     if kind == "literal_error":
         choices = fault["ctx"]["expected"]
         hint = did_you_mean(value, re.findall(r"'([^']*)'", choices))
@@ -169,10 +173,26 @@ def _reword(fault: Mapping[str, Any]) -> str:
         "too_short": "must not be empty.",
         "too_long": "takes one parameter; use an entry for each.",
         "string_pattern_mismatch": "must be one line of text.",
-        "model_type": f"must be a mapping of keys to values, not {value!r}.",
+        "model_type": f"must be a mapping such as {{key: value}}, not {value!r}.",
+        "dict_type": f"must be a mapping such as {{key: value}}, not {value!r}.",
     }
     problem = fault["msg"].replace("Input should", "must").split(", unable")[0]
     return wording.get(kind, f"{problem}, not {value!r}.")
+
+
+def _key_hint(key: str, section: type[schema.Section]) -> str:
+    known, in_method = section.known_keys(), section is schema.MethodEntry
+    if in_method and key in BUILT_IN:
+        return f" Write {{name: {key}, params: {{...}}}}."
+    if section is schema.Config and key in ("jobs", "out", "scheduler"):
+        return f" It is an option of the command: --{key}."
+    if nearest := did_you_mean(key, known):
+        return nearest
+    homes = [name for name, other in _SECTIONS.items() if key in other.known_keys()]
+    if homes and section is schema.Config:
+        return f" It goes under {homes[0]}."
+    advice = " A method's own parameters go under params." if in_method else ""
+    return f"{advice} The keys here are {', '.join(known)}."
 
 
 def _section_at(place: Place) -> type[schema.Section]:

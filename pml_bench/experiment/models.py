@@ -90,7 +90,7 @@ def make_model(
     if name is None:
         resolve(reference, {**params, **grid})
     elif model.built_in:
-        make_method(name, **params)
+        _check_built_in(name, params)
         for key, values in grid.items():
             for value in values:
                 make_method(name, **{**params, key: value})
@@ -101,6 +101,15 @@ def make_model(
         if isinstance(found, type) and not hasattr(found, needed):
             raise ConfigError(f"{found.__name__} has no {needed} method.")
     return model
+
+
+def _check_built_in(name: str, params: Params) -> None:
+    try:
+        make_method(name, **params)
+    except ConfigError as error:
+        if any(isinstance(v, list) and f"not {v!r}" in str(error) for v in params.values()):
+            raise ConfigError(f"{error} To choose among values, put it under grid.") from error
+        raise
 
 
 def shown(value: Any) -> Any:
@@ -144,12 +153,19 @@ def _parameters(found: Any) -> Mapping[str, inspect.Parameter]:
 
 def _check_names(found: Any, params: Params) -> None:
     known = _parameters(found)
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values()):
-        return
-    for key in params:
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in known.values())
+    for key in () if takes_any else params:
         if key not in known and key.split("__")[0] not in known and not _has_steps(known, key):
             hint = did_you_mean(key, known) or f" It takes {', '.join(known) or 'none'}."
             raise ConfigError(f"{found.__name__} has no parameter {key!r}.{hint}")
+    for key, parameter in known.items():
+        by_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+        if (
+            by_name
+            and parameter.default is parameter.empty
+            and key not in {*params, "random_state"}
+        ):
+            raise ConfigError(f"{found.__name__} needs a value for {key!r} under params.")
 
 
 def _has_steps(known: Mapping[str, Any], key: str) -> bool:

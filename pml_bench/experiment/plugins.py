@@ -77,7 +77,8 @@ def find_class(reference: Any, folder: Path) -> ClassSource:
     for part in name.split("."):
         if not hasattr(found, part):
             classes = [key for key, value in vars(found).items() if isinstance(value, type)]
-            raise ConfigError(f"{reference}: there is no {part!r}.{did_you_mean(part, classes)}")
+            hint = did_you_mean(part, classes) or f" Its classes: {', '.join(classes) or 'none'}."
+            raise ConfigError(f"{reference}: there is no {part!r}.{hint}")
         found = getattr(found, part)
     if not callable(found):
         raise ConfigError(f"{reference} is not a class.")

@@ -6,6 +6,7 @@ and the label `no` as false, and let the second of two equal keys win in silence
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import yaml
@@ -14,7 +15,8 @@ from pml_bench.core.errors import ConfigError
 
 Place = tuple[str | int, ...]
 
-_FREE_FORM = {"params", "grid", "sweep"}
+#: The sections whose keys are a method's parameters.
+FREE_FORM = ("params", "grid", "sweep")
 #: Outside the free-form sections, these keys hold names: `label: 1.10` is not a number.
 _TEXT_KEYS = {
     *("name", "label", "path", "class", "scores", "skip", "oracle", "against", "contestants"),
@@ -25,6 +27,7 @@ _TRUTH_VALUES = {"true": True, "yes": True, "on": True, "false": False, "no": Fa
 _INTEGER = re.compile(r"[-+]?[0-9]+(_[0-9]+)*")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _PLAIN_TAGS = {f"tag:yaml.org,2002:{kind}" for kind in ("str", "seq", "map")}
+_COMMA_ADVICE = "a comma separates values here. Write decimals as 0.5, and lists as [2, 3]"
 _MOST_VALUES = 100_000  # aliases can blow a few lines up to billions
 
 
@@ -79,7 +82,8 @@ def _mend_tab(error: yaml.MarkedYAMLError, lines: list[str], source: str) -> Non
     if not rest.startswith("\t"):
         began = error.context_mark
         context = f" ({error.context} from line {began.line + 1})" if began else ""
-        raise ConfigError(f"{where}: not valid YAML: {error.problem}{context}.") from None
+        advice = " Put a path with backslashes in single quotes." * ("escape" in str(error.problem))
+        raise ConfigError(f"{where}: not valid YAML: {error.problem}{context}.{advice}") from None
     if not before.strip() and rest.strip()[:1] not in ("", "#"):
         raise ConfigError(f"{where}: indented with a tab, and other lines with spaces. Use spaces.")
     lines[mark.line] = f"{before} {rest[1:]}"
@@ -101,12 +105,16 @@ class _Builder:
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, place)
         if isinstance(node, yaml.SequenceNode):
+            if _has_decimal_commas(node):
+                raise self._error(node, _COMMA_ADVICE)
             return [self.build(item, (*place, index)) for index, item in enumerate(node.value)]
         assert isinstance(node, yaml.ScalarNode)
         if node.style:  # quoted
             return node.value
         if node.value.startswith(("\u201c", "\u201d", "\u2018", "\u2019", "\u201e")):
             raise self._error(node, f"{node.value} has curly quotes; YAML needs straight ones")
+        if len(place) <= 2 and re.match(r"(name|class|path):\S|-[a-z]\S* -[a-z]", node.value):
+            raise self._error(node, f"{node.value} lacks a space after its colon or dash")
         return _plain_value(node.value, place)
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
@@ -116,6 +124,10 @@ class _Builder:
             key = key_node.value
             if not isinstance(key, str):
                 raise self._error(key_node, "a key must be a plain word")
+            if node.flow_style and value_node.value == "" and key.isdecimal():
+                raise self._error(key_node, _COMMA_ADVICE)
+            if node.flow_style and value_node.value == "" and ":" in key:
+                raise self._error(key_node, f"{key} lacks a space after its colon")
             if key == "<<":
                 is_list = isinstance(value_node, yaml.SequenceNode)
                 for parent in value_node.value if is_list else [value_node]:
@@ -134,9 +146,18 @@ class _Builder:
         return ConfigError(f"{self.source}, line {node.start_mark.line + 1}: {problem}.")
 
 
+def _has_decimal_commas(node: yaml.SequenceNode) -> bool:
+    """Recognise [0,5, 1,5], which YAML would read as four numbers."""
+    items = node.value
+    if len(items) < 4 or len(items) % 2 or not all(str(i.value).isdecimal() for i in items):
+        return False
+    tight = [a.end_mark.index + 1 == b.start_mark.index for a, b in pairwise(items)]
+    return all(tight[::2]) and not any(tight[1::2])
+
+
 def _plain_value(text: str, place: Place) -> Any:
     keys = [part for part in place if isinstance(part, str)]
-    free_form = not _FREE_FORM.isdisjoint(keys)
+    free_form = any(key in FREE_FORM for key in keys)
     if text in ("", "~", "null", "Null", "NULL") or (free_form and text == "None"):
         return None
     if keys and keys[-1] in _TEXT_KEYS and not free_form:

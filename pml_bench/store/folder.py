@@ -58,7 +58,7 @@ def make_results(
 ) -> Results:
     """Build results from a mapping per run, rounded as the files hold them."""
     runs = pd.DataFrame(list(rows), columns=[*_BEFORE_METRICS, *metrics, *_AFTER_METRICS])
-    runs[["chosen", "message"]] = runs[["chosen", "message"]].fillna("").astype(str)
+    runs[["chosen", "message"]] = runs[["chosen", "message"]].astype(object).fillna("").astype(str)
     decimals = dict.fromkeys(metrics, _DECIMALS)
     decimals |= dict.fromkeys(["seconds", "cpu_seconds", "mean_candidates"], 6)
     runs = runs.astype(dict.fromkeys(decimals, float)).round(decimals)
