@@ -1,4 +1,4 @@
-# Every core method on emotions, read as in the papers' tables (docs/reproduction.md).
+# Every core method on emotions. docs/reproduction.md explains each reading.
 name: emotions
 seed: 0
 noise: fixed-size
@@ -8,10 +8,10 @@ datasets:
 methods:
   - drama
   - n-drama
-  - {name: pml-lc, scale: minmax}
-  - {name: pml-fp, scale: minmax}
-  - p-vls
-  - p-map
+  - pml-lc
+  - pml-fp
+  - {name: p-vls, params: {stage1: released, round_votes: true}}
+  - {name: p-map, params: {stage1: released, evidence: own}}
   - cplst
   - {name: pml-knn, params: {rule: best}}
   - {name: br, params: {kernel: linear}}

@@ -104,7 +104,8 @@ class NaiveDrama(PMLClassifier):
     def _disambiguate(self, X: Matrix, candidates: Array) -> None:
         self.constraint_ = self.constraint
         if self.constraint == "auto":
-            self.constraint_ = "all" if candidates.sum(axis=1).mean() > 10 else "candidates"
+            too_thin = candidates.sum(axis=1).mean() * self.epsilon > 1
+            self.constraint_ = "all" if too_thin else "candidates"
         released = self.graph == "released"
         indexed = uses_index(self.approximate, X.shape[0])
         H = neighbour_graph(

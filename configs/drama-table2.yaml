@@ -1,0 +1,38 @@
+# Table 2 of Wang et al. (DRAMA, IJCAI 2019): each model is scored on its own training rows.
+# docs/reproduction.md explains each reading.
+name: drama-table2
+seed: 0
+noise: fixed-size
+split: {kind: transductive, repeats: 5}
+datasets:
+  - {name: image, candidates: [2, 3, 4]}
+  - {name: scene, candidates: [2, 3, 4]}
+  - {name: slashdot, candidates: [2, 3, 4]}
+methods:
+  - name: drama
+    per_dataset:
+      scene: {params: {gamma: auto, max_depth: 5, min_leaf_share: 0}}
+  - name: n-drama
+    per_dataset:
+      scene: {params: {gamma: auto}}
+  - {name: p-vls, params: {stage1: released, round_votes: true}}
+  - {name: p-map, params: {stage1: released, evidence: own}}
+  - cplst
+  - {name: pml-knn, params: {rule: best}}
+  - {name: br, params: {kernel: linear}}
+  # Other readings, shown beside the paper's columns.
+  - name: drama
+    label: drama-released
+    params: {gamma: auto, max_depth: 5, min_leaf_share: 0}
+  - name: n-drama
+    label: n-drama-released
+    params: {gamma: auto}
+  - {name: p-vls, label: p-vls-published}
+  - {name: p-map, label: p-map-published, params: {rule: odds}}
+  - {name: pml-knn, label: pml-knn-half}
+  - {name: br, label: br-gaussian}
+metrics: [micro_f1, macro_f1, example_f1]
+report:
+  digits: 4
+  against: drama
+  contestants: [drama, n-drama, p-vls, p-map, cplst, pml-knn, br]
