@@ -30,13 +30,23 @@ def xml(*names):
 @pytest.mark.parametrize(
     ("attributes", "rows", "X"),
     [
-        ("a REAL; A Integer [0,9]", ["1.5,\\t ,2.5 1".replace("\\t", "\t")], [[1.5, 2.5]]),
+        ("a REAL; A Integer [0,9]", ["1.5,\t ,2.5 1"], [[1.5, 2.5]]),
         ("a numeric", ["+1e-2,1%comment", "  % 'open", "-.5 0,"], [[0.01], [-0.5]]),
         ("a {'x,%{y}', \"it's\"}", ["'x,%{y}',1", "'it\\'s',1"], [[0], [1]]),
         ("a {b\\c, d}", ["b\\c,1", "'b\\\\c',1", "d,1"], [[0], [0], [1]]),
         ("a {'?', b}", ["'?',1", "?,1", "b,1"], [[0], [NAN], [1]]),
         ("a {'', '{'}", ["'',1", "'{',1"], [[0], [1]]),
         ("a {YES,NO}; b {True,False}; c {1,0}", ["YES,False,1,1"], [[1, 0, 1]]),
+        (
+            "a real; b real; c real; d {1,0}",
+            ["1, 2 ,3,1,1", " ", "4,5,6,0,0"],
+            [[1, 2, 3, 1], [4, 5, 6, 0]],
+        ),
+        (
+            "a real; b real; c real; d {1,0}",
+            ["1, 2 ,3,1,1", "4,5,6,0,0"],
+            [[1, 2, 3, 1], [4, 5, 6, 0]],
+        ),
         ("a {big,small}; b {x,X}", ["small,x,1"], [[1, 0]]),
         ("a {r,g,b}", ["g,1", "?,1"], [[0, 1, 0], [NAN, NAN, NAN]]),
         (
@@ -63,6 +73,12 @@ def test_values(write, attributes, rows, X):
         ("a numeric", "1_0,1", "line 5.*not a number"),
         ("a numeric", "1e999,1", "line 5.*infinite"),
         ("a numeric", "-Infinity,1", "line 5.*infinite"),
+        ("a real; b real", "1,1_0,1", "line 6.*not a number"),
+        ("a real; b real", "1,inf,1", "line 6.*infinite"),
+        ("a real; b real", "1,2,1.0", "line 6.*'1.0' is not declared"),
+        ("a real; b real", "1,2,1,1", "line 6.*4 values, expected 3"),
+        ("a real; b real", "1,,1", "line 6.*2 values, expected 3"),
+        ("a real; b real; c real; d {'x y',z}", "1,2,3,x y,1", "line 8.*6 values"),
         ("a numeric", "1,1,1", "line 5.*3 values, expected 2"),
         ("a numeric", "1,,", "line 5.*1 values, expected 2"),
         ("a numeric", "{2 1}", "line 5.*out of range"),

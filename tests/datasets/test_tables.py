@@ -61,7 +61,7 @@ def test_excel_with_a_title_an_offset_and_a_sheet_of_notes(tmp_path):
         sheet.append([None, *row])
     book.save(tmp_path / "d.xlsx")
     assert_is_the_clean_table(load(tmp_path / "d.xlsx", tags="tags", id="id"))
-    with pytest.raises(DataError, match="no sheet 'data'. Did you mean 'Data'"):
+    with pytest.raises(DataError, match=r"no sheet 'data'. Did you mean 'Data'"):
         load(tmp_path / "d.xlsx", tags="tags", sheet="data")
     sheet.merge_cells("D6:D7")
     book.save(tmp_path / "d.xlsx")

@@ -1,7 +1,8 @@
 """Parse the rows of an ARFF file into numbers and codes.
 
 Lines are only split one by one. Their tokens are converted a batch at a time, all attributes of
-one declaration together, so the cost per cell is one dictionary look-up or one `float`.
+one declaration together, so the cost per cell is one dictionary look-up or one `float`. Rows of
+plain comma-separated numbers skip even that, and go through NumPy's parser.
 """
 
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from pml_bench.datasets.arff.header import Attribute
 from pml_bench.datasets.arff.tokens import UNCLOSED, split_line, text_of, token_of
 from pml_bench.datasets.grid import shorten
 
-_BATCH_CELLS = 100_000
+_BLOCK_CHARACTERS = 500_000
 _WRONG = np.inf  # no valid cell is infinite
 
 
@@ -62,19 +63,10 @@ class RowParser:
 
     def read(self, lines: Iterator[tuple[int, str]], file: str) -> None:
         """Add the rows of a file whose header has been consumed."""
-        batch, before = _Batch(file), len(self.lines)
-        for number, line in lines:
-            if tokens := split_line(line):
-                try:
-                    self._add_row(tokens, line, batch)
-                except ValueError as error:
-                    self._convert(batch)  # a fault on an earlier line is reported first
-                    raise DataError(f"{file}, line {number}: {error}") from None
-                batch.lines.append(number)
-                if len(batch.tokens) > _BATCH_CELLS:
-                    self._convert(batch)
-                    batch = _Batch(file)
-        self._convert(batch)
+        before = len(self.lines)
+        for block in _blocks(lines):
+            if not self._read_plain(block):
+                self._read_any(block, _Batch(file))
         if len(self.lines) == before:
             raise DataError(f"{file} has no rows after @data: it is empty or truncated.")
 
@@ -91,6 +83,42 @@ class RowParser:
         if table is None:
             return None
         return attribute.values or tuple(text_of(token) for token in table if token != "?")
+
+    def _read_plain(self, block: list[tuple[int, str]]) -> bool:
+        """Add dense rows that are mostly numbers. At anything unusual, add none and say so."""
+        numbers, lines = zip(*block, strict=True)
+        text, width = "".join(lines), len(self.attributes)
+        kinds = [attribute.kind for attribute in self.attributes]
+        is_numeric = kinds.count("numeric") > width / 2 and set(kinds) <= {"numeric", "nominal"}
+        if not is_numeric or not text.isascii() or any(mark in text for mark in "'\"{}%?"):
+            return False
+        codes = {
+            at: {
+                value: code for code, value in enumerate(one.values) if value.split() == [value]
+            }.get
+            for at, one in enumerate(self.attributes)
+            if one.values
+        }
+        try:
+            cells = np.loadtxt(lines, delimiter=",", comments=None, converters=codes, ndmin=2)
+        except ValueError:
+            return False
+        if cells.shape != (len(lines), width) or not np.isfinite(cells).all():
+            return False
+        self._parts.append(cells)
+        self.lines += numbers
+        return True
+
+    def _read_any(self, block: list[tuple[int, str]], batch: _Batch) -> None:
+        for number, line in block:
+            if tokens := split_line(line):
+                try:
+                    self._add_row(tokens, line, batch)
+                except ValueError as error:
+                    self._convert(batch)  # a fault on an earlier line is reported first
+                    raise DataError(f"{batch.file}, line {number}: {error}") from None
+                batch.lines.append(number)
+        self._convert(batch)
 
     def _add_row(self, tokens: list[str], line: str, batch: _Batch) -> None:
         if ("'" in line or '"' in line) and UNCLOSED in tokens:
@@ -174,6 +202,18 @@ class RowParser:
                         table.setdefault(token, len(table) - 1)
             values[cells] = np.fromiter(map(table.get, own, repeat(_WRONG)), float, len(own))
         return values
+
+
+def _blocks(lines: Iterator[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
+    block, size = [], 0
+    for numbered in lines:
+        block.append(numbered)
+        size += len(numbered[1])
+        if size > _BLOCK_CHARACTERS:
+            yield block
+            block, size = [], 0
+    if block:
+        yield block
 
 
 def _numbers(tokens: list[str]) -> Array:
