@@ -74,8 +74,8 @@ def run(
             write_report(folder)
         elif (folder / "tables.md").exists():
             warnings.warn(
-                f"The tables and plots in {folder} are from an earlier run. `pml-bench report` "
-                "brings them up to date.",
+                f"The tables and plots in {folder} were not rebuilt, and may show earlier runs. "
+                "`pml-bench report` rebuilds them.",
                 Notice,
                 stacklevel=2,
             )

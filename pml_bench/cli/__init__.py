@@ -4,7 +4,9 @@ Each subcommand is a module here with a Click object named `command`. Numerical 
 imported inside the command's function, which keeps `--help` instant.
 """
 
+import atexit
 import errno
+import gc
 import io
 import re
 import sys
@@ -78,3 +80,4 @@ def main() -> None:
 
     Exit status: 0 all done, 1 a run failed or a check found drift, 2 bad usage or input.
     """
+    atexit.register(gc.freeze)  # spares a last search of the libraries' objects for cycles

@@ -1,5 +1,8 @@
 """`pml-bench run`: run or resume an experiment."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,10 +52,11 @@ def command(
     it ends, so the same command does only what is missing. A config that names a class runs that
     code.
     """
-    from rich.console import Console
+    with _collector_paused():
+        from rich.console import Console
 
-    from pml_bench import api
-    from pml_bench.cli._progress import ProgressDisplay
+        from pml_bench import api
+        from pml_bench.cli._progress import ProgressDisplay
 
     if time_limit is not None:
         overrides["time_limit"] = time_limit
@@ -90,6 +94,17 @@ def command(
     if problems:
         click.echo(printable(" ".join([*problems, "The same command tries again."])), err=True)
         raise SystemExit(1)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Imports make many objects and no garbage: looking for some slows the start by a tenth."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _show_plan(runs: "pd.DataFrame") -> None:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import PurePath
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -41,7 +41,7 @@ Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_not_a_fla
 Label = Annotated[str, Field(pattern=r"^ *[^\x00-\x20\x7f-\x9f][^\x00-\x1f\x7f-\x9f]*$")]
 PathText = Annotated[str, Field(min_length=1), BeforeValidator(_path_as_text)]
 Several = Annotated[list[T], Field(min_length=1), BeforeValidator(_listed)]
-MetricName = Literal[tuple(METRICS)]  # type: ignore[valid-type]
+MetricName: TypeAlias = Literal[tuple(METRICS)]  # type: ignore[valid-type]
 Grid = dict[str, Several[Any]]
 
 

@@ -152,7 +152,7 @@ def _local_modules(name: str, folder: Path) -> dict[str, SourceFile]:
     installed = PathFinder.find_spec(name)
     if installed and installed.origin and "-packages" in installed.origin:
         return {}
-    modules = {}
+    modules: dict[str, SourceFile] = {}
     for path in [single] if single.is_file() else sorted((folder / name).rglob("*.py")):
         parts = path.relative_to(folder).with_suffix("").parts
         for depth in range(1, len(parts)):  # a folder without __init__.py is a package too

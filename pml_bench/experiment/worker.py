@@ -112,13 +112,15 @@ def _serve(connection: Connection, cache_bytes: int, parent: int, forked: bool) 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us
     _die_with(parent)
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES})
-    work, group, modules, problem = WorkWithoutCompiling(cache_bytes), "", 0, None
+    work, group, modules = WorkWithoutCompiling(cache_bytes), "", 0
     while True:
         try:
             packed, news = connection.recv()
         except EOFError:
             return
-        task, problem = pickle.loads(packed), news or problem
+        task = pickle.loads(packed)
+        if news is not None:  # always so for the first task
+            problem = news
         if task.group != group:
             work, group = WorkWithoutCompiling(cache_bytes), task.group
         warm_up(task, problem, take_turns=not forked)

@@ -40,7 +40,7 @@ def test_run_prints_the_table_and_writes_the_report(lab):
     assert label in result.stdout
     assert f"{results.table()[label].item():.3f}±" in result.stdout
     assert {"tables.md", "tables.tex", "report.html"} < set(os.listdir("results/study"))
-    assert "from an earlier run" in lab.cli("run", lab.file, "--no-report").stderr
+    assert "were not rebuilt" in lab.cli("run", lab.file, "--no-report").stderr
 
 
 def test_a_dry_run_counts_what_is_stored_and_writes_nothing(lab):
