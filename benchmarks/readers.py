@@ -44,7 +44,7 @@ def parse_with_liac(paths: list[Path], form: int, encode_nominal: bool) -> None:
 
 
 def speed(name: str) -> list[object]:
-    """liac-arff only parses, in its fastest mode; `load` also checks the hash and builds X and Y."""
+    """liac-arff only parses, in its fastest mode; `load` also hashes, and builds X and Y."""
     paths = [path for path in fetch(entry_named(name)) if path.suffix == ".arff"]
     rivals = {}
     for form, code in LIAC_FORMS.items():

@@ -58,7 +58,7 @@ def fit(
         X, candidates = X[tagged], candidates[tagged]
     elif not tagged.all():
         _notify(
-            f"{document.file}: {(~tagged).sum():,} of {len(tagged):,} rows have no tags, and teach "
+            f"{document.file}: {(~tagged).sum():,} of {tagged.size:,} rows have no tags, and teach "
             "that none applies. If they are just not tagged yet, set `skip_untagged` "
             "(--skip-untagged)."
         )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pml_bench.core.errors import DataError, Notice, did_you_mean
 from pml_bench.datasets.arff.document import ArffDocument
@@ -135,7 +135,7 @@ def open_source(
                 xml = next((path for path in files if path.suffix == ".xml"), None)
                 options = replace(options, labels=xml)
             return entry.name, _open(paths, options, expected)
-        given = list(source) if isinstance(source, list | tuple) else [source]
+        given: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
         if not all(isinstance(one, str | PathLike) for one in given):
             raise DataError(
                 f"The data must be a dataset's name or a path, not a {type(source).__name__}. Save "

@@ -5,7 +5,7 @@ one declaration together, so the cost per cell is one dictionary look-up or one 
 plain comma-separated numbers skip even that, and go through NumPy's parser.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -92,7 +92,7 @@ class RowParser:
         is_numeric = kinds.count("numeric") > width / 2 and set(kinds) <= {"numeric", "nominal"}
         if not is_numeric or not text.isascii() or any(mark in text for mark in "'\"{}%?"):
             return False
-        codes = {
+        codes: dict[int | str, Callable[[str], int | None]] = {
             at: {
                 value: code for code, value in enumerate(one.values) if value.split() == [value]
             }.get

@@ -1,4 +1,4 @@
-"""Read named variables from .mat and .npz files, within the size limits, and write them."""
+"""Read named variables from .mat and .npz files, within the size limits."""
 
 import math
 import warnings
@@ -11,7 +11,6 @@ from scipy import io, sparse
 
 from pml_bench.core.arrays import Matrix
 from pml_bench.core.errors import DataError
-from pml_bench.core.files import atomic_path
 from pml_bench.datasets.limits import (
     check_expansion,
     check_file,
@@ -22,7 +21,7 @@ from pml_bench.datasets.limits import (
 )
 
 _HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
-_CSR_PARTS = ("data", "indices", "indptr", "shape")
+CSR_PARTS = ("data", "indices", "indptr", "shape")
 
 
 def read_variables(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], list[str]]:
@@ -31,27 +30,14 @@ def read_variables(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matri
     if path.suffix.lower() == ".npz":
         with damage_reported(path, "a NumPy .npz file"):
             return _read_npz(path, wanted)
+    with damage_reported(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
+        return _read_hdf5(path, wanted) if is_hdf5(path) else _read_classic(path, wanted)
+
+
+def is_hdf5(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(520)
-    with damage_reported(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
-        is_hdf5 = _HDF5_MAGIC in (start[:8], start[512:])
-        return _read_hdf5(path, wanted) if is_hdf5 else _read_classic(path, wanted)
-
-
-def write_variables(path: Path, variables: dict[str, Matrix]) -> None:
-    """Write a version 5 .mat file or an .npz file, as the name says."""
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        if path.suffix.lower() == ".mat":
-            io.savemat(file, variables, do_compression=True)
-            return
-        arrays = {}
-        for name, value in variables.items():
-            if sparse.issparse(value):
-                csr = value.tocsr()
-                arrays |= {f"{name}_{part}": getattr(csr, part) for part in _CSR_PARTS}
-            else:
-                arrays[name] = value
-        np.savez_compressed(file, **arrays)
+    return _HDF5_MAGIC in (start[:8], start[512:])
 
 
 def _check_variable(path: Path, name: str, shape: tuple[int, ...], is_sparse: bool) -> None:
@@ -147,7 +133,7 @@ def _read_npz(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], l
             if name in archive:
                 variables[name] = member(name)
             elif f"{name}_indptr" in archive:
-                *parts, shape = (member(f"{name}_{part}") for part in _CSR_PARTS)
+                *parts, shape = (member(f"{name}_{part}") for part in CSR_PARTS)
                 shape = tuple(map(int, shape))
                 _check_variable(path, name, shape, True)
                 variables[name] = _checked_sparse(

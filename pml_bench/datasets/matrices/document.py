@@ -13,7 +13,8 @@ from pml_bench.datasets.document import Document
 from pml_bench.datasets.grid import Field, Grid
 from pml_bench.datasets.labels import Labels
 from pml_bench.datasets.limits import check_shape
-from pml_bench.datasets.matrices.containers import read_variables, write_variables
+from pml_bench.datasets.matrices.containers import read_variables
+from pml_bench.datasets.matrices.rewriting import copy_with
 from pml_bench.datasets.options import DataOptions
 
 _FEATURES = ("data", "features", "X")
@@ -51,8 +52,9 @@ class MatrixDocument(Document):
                 f"the variable {_either(_TRUTH)}."
             )
         self._variables, self._names = read_variables(paths[0], _WANTED)
-        self._parts = [part] if (part := self._find_part("")) else []
-        self._parts = self._parts or [*filter(None, map(self._find_part, ("train_", "test_")))]
+        whole = self._find_part("")
+        parts = [whole] if whole else [self._find_part("train_"), self._find_part("test_")]
+        self._parts: list[_Part] = [part for part in parts if part]
         if not self._parts:
             raise DataError(self._absent("features", _FEATURES))
 
@@ -96,23 +98,20 @@ class MatrixDocument(Document):
         return Labels(names, truth, [], candidates)
 
     def can_write(self, out: Path) -> bool:
-        return out.suffix.lower() in (".mat", ".npz")
+        return out.suffix.lower() == self.paths[0].suffix.lower()
 
     def write_without(self, removed: Array, grid: Grid, labels: Labels, out: Path) -> None:
         """Change the candidates, or the labels if there are none; keep their layout and coding."""
-        variables, start = dict(self._variables), 0
+        changed, start = {}, 0
         for part in self._parts:
-            name, rows = part.label_variables[-1], self._rows_of(part)
+            rows = self._rows_of(part)
             mask, start = removed[start : start + rows], start + rows
-            if part.candidates or labels.candidates is None:
-                matrix = dense(variables[name]).copy()
+            if name := part.truth if labels.candidates is None and part.truth else part.candidates:
+                stored = self._variables[name]
+                matrix = dense(stored).copy()
                 matrix[mask.T if self._is_transposed(name, rows) else mask] = min(matrix.min(), 0)
-                is_sparse = sparse.issparse(variables[name])
-                variables[name] = sparse.csc_matrix(matrix) if is_sparse else matrix
-        for name in ("label_names", "feature_names"):
-            if name in variables:
-                variables[name] = np.array(self._texts(name))
-        write_variables(out, {k: v for k, v in variables.items() if v.dtype != object})
+                changed[name] = type(stored)(matrix) if sparse.issparse(stored) else matrix
+        copy_with(self.paths[0], changed, out)
 
     def _find_part(self, prefix: str) -> _Part | None:
         features, truth, candidates = (
