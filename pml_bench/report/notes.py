@@ -17,7 +17,7 @@ _NOISE = {
 }
 
 
-def protocol_note(study: Study) -> str:
+def protocol_note(study: Study, in_table: bool = True) -> str:
     """State what ± is, the runs, the noise, the selection rules and the use of true labels."""
     noise = {label: noise_of(study, label) for label in study.datasets}
     schemes = grouped(noise.items()) if len(set(noise.values())) > 1 else "".join({*noise.values()})
@@ -27,7 +27,7 @@ def protocol_note(study: Study) -> str:
     sentences = [
         f"{_runs(study)}.",
         f"Noise: {schemes}." if schemes else "",
-        "Obtained: the mean number of candidates in a training row.",
+        "Obtained: the mean number of candidates in a training row." if in_table else "",
         f"Selection: {selected}; other parameters are fixed."
         if selected
         else "Selection: none, all parameters are fixed.",

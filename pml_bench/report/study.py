@@ -62,7 +62,7 @@ class Study:
         self.settings = sorted(dict.fromkeys(of_runs), key=lambda s: order.index(s.dataset))
 
         splits, split_names = pd.factorize(runs["split"], sort=True)
-        self.split_count = max(len(split_names), _planned_splits(self.split))
+        self.split_count = max(len(split_names), planned_splits(self.split))
         row_of = {setting: row for row, setting in enumerate(self.settings)}
         rows = np.array([row_of[setting] for setting in of_runs], dtype=int)
         self._places = (rows, pd.Index(self.labels).get_indexer(runs["method"]), splits)
@@ -153,6 +153,7 @@ def _method(label: str, entry: Mapping[str, Any]) -> Method:
     return Method(label, **{key: entry[key] for key in known if entry.get(key)})
 
 
-def _planned_splits(split: Mapping[str, Any]) -> int:
+def planned_splits(split: Mapping[str, Any]) -> int:
+    """Count the runs that a config's `split` section asks for in each cell."""
     repeats = split.get("repeats") or 1
     return (split.get("folds") or 1) * repeats if split.get("kind") == "kfold" else repeats

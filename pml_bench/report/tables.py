@@ -104,6 +104,8 @@ def time_table(study: Study) -> Table:
 
 def seconds_text(seconds: float) -> str:
     """Write a time to about two significant digits."""
+    if np.isnan(seconds):
+        return "missing"
     decimals = 0 if seconds >= 10 else 1 if seconds >= 1 else 2 if seconds >= 0.1 else 3
     return f"{seconds:.{decimals}f}"
 

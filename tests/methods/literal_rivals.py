@@ -56,7 +56,7 @@ def nlr(X, Y, noise_cost=1.7, beta=100, gamma=10):
     for _ in range(100):
         W1 = K @ (Y - N + beta * (1 - X @ W2))
         W2 = K @ (1 - Y + N + beta * (1 - X @ W1))
-        N = Y * (X @ (W1 - W2) < 1 - noise_cost / 2)
+        N = Y * (1 - noise_cost / 2 > X @ (W1 - W2))
     return X @ W1, N
 
 

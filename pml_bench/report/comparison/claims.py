@@ -1,0 +1,163 @@
+"""What the papers conclude, put to the test on our figures and on their own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pml_bench.report.comparison.cells import CLOSE, DRAMA_2, DRAMA_3, XIE_2, PaperTable, gains
+from pml_bench.report.comparison.duels import OURS, THEIRS, duels
+from pml_bench.report.comparison.sources import Studies
+from pml_bench.report.comparison.text import grid, signed
+from pml_bench.report.study import Study
+
+Cells = dict[PaperTable, pd.DataFrame]
+
+_NOTE = (
+    "A case is one dataset, level and metric. A claim holds if it is true in at least two thirds "
+    "of the cases, and does not hold if it is true in under a third. The lead is the mean over the "
+    "cases. A row that starts with … repeats the claim above it against another reading."
+)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The claim that the best of some columns, or their mean, is ahead of that of others."""
+
+    words: str
+    table: PaperTable
+    leaders: tuple[str, ...]
+    others: tuple[str, ...]
+    by: str = "max"
+    #: Datasets or metrics to which the claim keeps.
+    scope: tuple[str, ...] = ()
+    with_readings: bool = False
+
+
+_BASELINES = ("p-vls", "p-map", "cplst", "pml-knn", "br")
+_PML, _MULTI_LABEL = ("pml-lc", "pml-fp"), ("ranksvm", "bsvm", "ml-knn", "lift")
+_RANKING = ("ranking_loss", "one_error", "coverage", "average_precision")
+_LEADS = (
+    Lead("DRAMA is the best method", DRAMA_3, ("drama",), ("n-drama", *_BASELINES)),
+    Lead("DRAMA beats the five baselines", DRAMA_3, ("drama",), _BASELINES, with_readings=True),
+    Lead("DRAMA is the best on the training rows", DRAMA_2, ("drama",), ("n-drama", *_BASELINES)),
+    Lead("Boosting helps: DRAMA beats N-DRAMA", DRAMA_3, ("drama",), ("n-drama",)),
+    Lead(
+        "Disambiguation helps: N-DRAMA beats BR", DRAMA_3, ("n-drama",), ("br",), with_readings=True
+    ),
+    Lead("DRAMA beats both P-VLS and P-MAP", DRAMA_3, ("drama",), ("p-vls", "p-map")),
+    Lead(
+        "BR and PML-kNN are behind the others, on average",
+        DRAMA_3,
+        ("drama", "n-drama", "p-vls", "p-map", "cplst"),
+        ("br", "pml-knn"),
+        by="mean",
+    ),
+    Lead(
+        "CPLST is the best baseline on emotions and cal500",
+        DRAMA_3,
+        ("cplst",),
+        ("p-vls", "p-map", "pml-knn", "br"),
+        scope=("emotions", "cal500"),
+    ),
+    Lead("PML-lc or PML-fp ranks labels best", XIE_2, _PML, _MULTI_LABEL, scope=_RANKING),
+    Lead(
+        "PML-lc or PML-fp has the least Hamming loss",
+        XIE_2,
+        _PML,
+        _MULTI_LABEL,
+        scope=("hamming_loss",),
+        with_readings=True,
+    ),
+    Lead("LIFT is the best of the four baselines", XIE_2, ("lift",), _MULTI_LABEL[:3]),
+)
+_SWEEPS = {
+    "drama": ("drama-figure2", "DRAMA is stable in k"),
+    "xie-huang": ("xie-huang-figure2", "PML-lc and PML-fp are insensitive to C2 and C3"),
+}
+
+
+def claim_blocks(cells: Cells, readings: Cells, studies: Studies) -> list[str]:
+    """Write a table of the claims that the folders at hand can test."""
+    rows = []
+    for paper, (folder, words) in _SWEEPS.items():
+        for lead in _LEADS:
+            if lead.table.paper == paper:
+                rows += _lead_rows(lead, cells[lead.table], readings[lead.table])
+        if paper == XIE_2.paper and XIE_2.folder in studies:
+            rows += [_comparable_row(cells[XIE_2]), _significance_row(studies[XIE_2.folder])]
+        if folder in studies:
+            rows.append(_stability_row(words, studies[folder]))
+    rows = [row for row in rows if row]
+    header = ["Claim", "Verdict", "True here in", "In the paper's figures", "Lead here"]
+    return ["## The papers' claims", grid(header, rows, stub=2), _NOTE] if rows else []
+
+
+def _lead_rows(lead: Lead, cells: pd.DataFrame, readings: pd.DataFrame) -> Iterator[list[str]]:
+    if lead.scope:
+        cells = cells[cells["dataset"].isin(lead.scope) | cells["metric"].isin(lead.scope)]
+    ours = gains(cells, "ours")
+    margins = _margins(lead, ours)
+    theirs = _margins(lead, gains(cells, "published"))
+    yield _row(lead.words, margins > 0, theirs > 0, margins.mean())
+    if not lead.with_readings:
+        return
+    readings = readings[readings["method"].isin(lead.others)]
+    kinds = readings.apply(lambda r: r["label"][len(r["method"]) :], axis=1, result_type="reduce")
+    for _, same_kind in readings.groupby(kinds, sort=False):
+        swapped = gains(same_kind.assign(label=same_kind["method"]), "ours").reindex(ours.index)
+        margins = _margins(lead, ours.assign(**swapped))
+        words = f"… with {', '.join(same_kind['shown'].unique())}"
+        yield _row(words, margins > 0, None, margins.mean())
+
+
+def _margins(lead: Lead, table: pd.DataFrame) -> pd.Series:
+    table = table[[*lead.leaders, *lead.others]].dropna()
+    leaders, others = (
+        getattr(table[list(s)], lead.by)(axis=1) for s in (lead.leaders, lead.others)
+    )
+    return (leaders - others).round(9)
+
+
+def _comparable_row(cells: pd.DataFrame) -> list[str]:
+    tables = (gains(cells, side) for side in ("ours", "published"))
+    ours, theirs = ((t["pml-lc"] - t["pml-fp"]).dropna().abs().round(9) <= CLOSE for t in tables)
+    return _row(f"PML-lc and PML-fp are comparable (within {CLOSE})", ours, theirs)
+
+
+def _significance_row(study: Study) -> list[str]:
+    table = duels(study)
+    totals = table[table["versus"].isin(_MULTI_LABEL)][OURS + THEIRS].sum()
+    ours, theirs = (np.repeat([True, False, False], totals[side]) for side in (OURS, THEIRS))
+    return _row("PML-lc and PML-fp beat each baseline significantly, at every size", ours, theirs)
+
+
+def _stability_row(words: str, study: Study) -> list[str]:
+    spans = sweep_spans(study)["span"]
+    return _row(f"{words} (a curve spans at most {CLOSE})", spans <= CLOSE, None)
+
+
+def sweep_spans(study: Study) -> pd.DataFrame:
+    """Return the lowest and highest mean of each complete curve of a sweep."""
+    rows = [
+        (method.sweep["of"], str(setting), metric, mean)
+        for metric in study.metrics
+        for setting, means in zip(study.settings, study.means(metric), strict=True)
+        for method, mean in zip(study.methods, means, strict=True)
+        if method.sweep
+    ]
+    points = pd.DataFrame(rows, columns=["method", "setting", "metric", "mean"])
+    curves = points.groupby(["method", "setting", "metric"], sort=False)["mean"]
+    spans = curves.agg(["min", "max"])[curves.count() == curves.size()]
+    return spans.assign(span=(spans["max"] - spans["min"]).round(9))
+
+
+def _row(words: str, ours: pd.Series, theirs: pd.Series | None, lead: float = np.nan) -> list[str]:
+    if not len(ours):
+        return []
+    thirds = 3 * int(ours.sum())
+    verdict = "holds" if thirds >= 2 * len(ours) else "mixed"
+    verdict = "does not hold" if thirds < len(ours) else verdict
+    there = "" if theirs is None else f"{theirs.sum()} of {len(theirs)}"
+    return [words, verdict, f"{ours.sum()} of {len(ours)}", there, signed(lead)]

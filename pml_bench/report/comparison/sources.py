@@ -1,0 +1,24 @@
+"""What the comparison reads: results folders by name, and the published figures."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pml_bench.core.files import shipped
+from pml_bench.report.study import Study
+from pml_bench.store.folder import MANIFEST, read_results
+
+Studies = dict[str, Study]
+
+_PREFIXES = ("drama-", "xie-huang", "leaderboard-", "robustness", "ablation")
+
+
+def read_folders(results: Path) -> Studies:
+    """Read the folders that belong to a paper or a leaderboard. Any other is left alone."""
+    folders = [path.parent for path in sorted(results.glob(f"*/{MANIFEST}"))]
+    return {f.name: Study.of(read_results(f)) for f in folders if f.name.startswith(_PREFIXES)}
+
+
+def published(name: str) -> pd.DataFrame:
+    """Read a file of data/published."""
+    return pd.read_csv(shipped("data") / "published" / f"{name}.csv", dtype={"candidates": str})
