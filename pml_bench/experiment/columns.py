@@ -1,11 +1,12 @@
 """Turn method entries into the columns of the tables, and say what each does on a dataset."""
 
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-from pml_bench.core.errors import ConfigError, did_you_mean
+from pml_bench.core.errors import ConfigError, Notice, did_you_mean
 from pml_bench.experiment.config import Config, DatasetOverride, MethodEntry
 from pml_bench.experiment.loading import Origin
 from pml_bench.experiment.models import Model, make_model, shown
@@ -79,6 +80,7 @@ def make_columns(config: Config, origin: Origin) -> list[Column]:
             with origin.at("methods", position, key):
                 for label in getattr(entry, key) or ():
                     require_known(label, datasets, "dataset")
+        _note_biased_selection(entry, origin.describe(("methods", position, "select")))
         with origin.at("methods", position):
             for column in _expand(entry, position):
                 if columns.setdefault(column.label, column) is not column:
@@ -97,6 +99,19 @@ def require_known(label: str, known: Collection[str], kind: str) -> None:
     if label not in known:
         hint = did_you_mean(label, known) or f" It has {', '.join(known)}."
         raise ConfigError(f"The config has no {kind} {label!r}.{hint}")
+
+
+def _note_biased_selection(entry: MethodEntry, place: str) -> None:
+    if not entry.select or entry.select.labels == "oracle" or entry.train_on == "truth":
+        return
+    metric = METRICS[entry.select.metric]
+    if not metric.uses_scores:
+        warnings.warn(
+            f"{place}: {metric.title} against the candidates rewards predicting the false ones. "
+            "A ranking metric such as average_precision chooses better.",
+            Notice,
+            stacklevel=1,
+        )
 
 
 def _expand(entry: MethodEntry, position: int) -> list[Column]:

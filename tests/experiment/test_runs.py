@@ -174,7 +174,8 @@ def test_the_chosen_point_depends_on_the_rule_and_is_recorded_and_used(lab):
     grid, metric = {"cut": [0.5, 0.85, 9]}, {"metric": "hamming_loss"}
     fair = mine(label="fair", grid=grid, select=metric)
     oracle = mine(label="oracle", grid=grid, select=metric | {"labels": "oracle"})
-    results = lab.configure(fair, oracle, mine(params={"cut": 0.85}), split=ONCE).run()
+    with pytest.warns(pml_bench.Notice, match="rewards predicting the false ones"):
+        results = lab.configure(fair, oracle, mine(params={"cut": 0.85}), split=ONCE).run()
     runs, methods = results.runs, results.manifest["methods"]
     assert [*map(json.loads, runs["chosen"][:2])] == [{"cut": 0.5}, {"cut": 0.85}]
     assert runs["micro_f1"][1] == runs["micro_f1"][2]
