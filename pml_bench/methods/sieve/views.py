@@ -1,0 +1,85 @@
+"""Three views of the rows, none of which depends on the units of a column.
+
+Numeric columns are seen as ranks and as standard scores. Columns that are mostly zero, such as
+words and one-hot categories, are seen as unit rows with rare columns weighted up.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from pml_bench.core.arrays import Array, Matrix, dense
+from pml_bench.solvers.manhattan import manhattan_distances
+from pml_bench.solvers.products import squared_distances, squared_norms
+
+Views: TypeAlias = dict[str, Matrix]
+
+_QUANTILES = 256
+_LARGEST_SCORE = 6.0  # an outlier must not set the scale of all distances
+
+
+def fit_columns(X: Matrix) -> dict[str, Array]:
+    """Sort the columns into numbers and words, and learn their scales."""
+    n = X.shape[0]
+    filled = np.asarray((X != 0).sum(axis=0)).ravel()
+    varies = dense(X.max(axis=0)).ravel() > dense(X.min(axis=0)).ravel()
+    is_word = filled < 0.5 * n
+    if is_word[varies].sum() > 0.75 * varies.sum():  # in a text, the common words are words too
+        is_word = filled < 0.9 * n
+    words, numbers = np.flatnonzero(varies & is_word), np.flatnonzero(varies & ~is_word)
+
+    values = np.sort(dense(X[:, numbers]), axis=0)
+    unit = np.abs(values[[0, -1]]).max(axis=0)  # squares of huge or tiny numbers stay finite
+    knots = values[np.linspace(0, n - 1, min(n, _QUANTILES)).round().astype(int)]
+    values /= unit
+    typical = np.asarray(abs(sparse.csr_matrix(X[:, words])).sum(axis=0)).ravel() / filled[words]
+    rarity = 1 + np.log((1 + n) / (1 + filled[words]))
+    return {
+        "numbers": numbers,
+        "knots": knots,
+        "mean": values.mean(axis=0) * unit,
+        "spread": values.std(axis=0) * unit,
+        "words": words,
+        "word_weights": rarity / typical,
+    }
+
+
+def make_views(X: Matrix, columns: dict[str, Array]) -> Views:
+    """Return the views that these columns allow, in single precision."""
+    views = {}
+    if len(columns["numbers"]):
+        values = dense(X[:, columns["numbers"]])
+        views["ranks"] = np.empty(values.shape, np.float32)
+        for j, knots in enumerate(columns["knots"].T):
+            levels, counts = np.unique(knots, return_counts=True)
+            ranks = (counts.cumsum() - counts / 2) / len(knots)
+            views["ranks"][:, j] = np.interp(values[:, j], levels, ranks)
+        values -= columns["mean"]
+        values /= columns["spread"]
+        np.clip(values, -_LARGEST_SCORE, _LARGEST_SCORE, out=values)
+        views["scores"] = values.astype(np.float32, order="C")
+    if len(columns["words"]):
+        words = sparse.csr_matrix(X[:, columns["words"]])
+        words.eliminate_zeros()
+        words.sort_indices()
+        weighted = words.data * columns["word_weights"][words.indices]
+        words.data = np.sign(weighted) * np.sqrt(np.abs(weighted))
+        words.data /= np.repeat(np.sqrt(squared_norms(words)), np.diff(words.indptr))
+        views["words"] = words.astype(np.float32)
+    return views
+
+
+def take_rows(views: Views, rows: Array | slice) -> Views:
+    """Return the same views of some of the rows."""
+    return {name: view[rows] for name, view in views.items()}
+
+
+def distances(A: Views, B: Views, dtype: type) -> dict[str, Array]:
+    """Return, for each view, the distance from each row of A to each row of B."""
+    return {
+        name: (manhattan_distances if name == "ranks" else squared_distances)(
+            A[name].astype(dtype, copy=False), B[name].astype(dtype, copy=False)
+        )
+        for name in A
+    }
