@@ -30,6 +30,8 @@ def read_study(folders: Sequence[Path]) -> Study:
                 owner = owners.setdefault((section, label), (folder, entry))
                 _require_same(owner, folder, entry, f"{section[:-1]} {label!r}")
                 manifest[section][label] = entry
+    entries = [entry for part in parts for entry in part.manifest["config"].get("methods") or ()]
+    manifest["config"] = manifest["config"] | {"methods": entries}
     manifest["name"] = " + ".join(dict.fromkeys(part.manifest["name"] for part in parts))
     manifest["missing_datasets"] = {
         label: reason

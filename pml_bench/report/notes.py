@@ -23,14 +23,20 @@ def protocol_note(study: Study, in_table: bool = True) -> str:
     schemes = grouped(noise.items()) if len(set(noise.values())) > 1 else "".join({*noise.values()})
     selected = grouped((m.label, m.selection) for m in study.methods if m.selection)
     oracles = grouped((m.label, m.oracle) for m in study.methods if m.oracle)
+    by_dataset = ", ".join(
+        dict.fromkeys(
+            m.sweep["of"] if m.sweep else m.label
+            for m in study.methods
+            if any(override.keys() - {"skip"} for override in m.per_dataset.values())
+        )
+    )
     absent = ", ".join(study.missing_datasets)
     sentences = [
         f"{_runs(study)}.",
         f"Noise: {schemes}." if schemes else "",
         "Obtained: the mean number of candidates in a training row." if in_table else "",
-        f"Selection: {selected}; other parameters are fixed."
-        if selected
-        else "Selection: none, all parameters are fixed.",
+        f"Selection: {selected or 'no grid search'}.",
+        f"Settings differ by dataset, as in the config, for {by_dataset}." if by_dataset else "",
         f"† Oracle, uses true training labels: {oracles}." if oracles else "",
         f"Not run, for lack of the data: {absent}." if absent else "",
     ]

@@ -1,7 +1,7 @@
 """How a report is drawn up: the config's `report:` section, then the caller's overrides."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from pml_bench.core.errors import ConfigError, did_you_mean
@@ -37,7 +37,8 @@ def resolve_options(study: Study, overrides: Mapping[str, Any] | None = None) ->
     section["contestants"] = named or None
     if section.get("against") not in study.labels:
         section["against"] = None
-    chosen = {k: v for k, v in [*section.items(), *(overrides or {}).items()] if v is not None}
+    given = [*section.items(), *(overrides or {}).items()]
+    chosen: dict[str, Any] = {key: value for key, value in given if value is not None}
     for key in chosen:
         _require("report option", key, [field.name for field in fields(Options)])
     options = Options(**chosen)
@@ -53,7 +54,7 @@ def resolve_options(study: Study, overrides: Mapping[str, Any] | None = None) ->
     contestants = [study.labels[column] for column in study.contestants(options.contestants)]
     against = study.labels[study.column(options.against or contestants[0])]
     metrics = list(dict.fromkeys(options.metrics or study.metrics))
-    return Options(**chosen | {"against": against, "contestants": contestants, "metrics": metrics})
+    return replace(options, against=against, contestants=contestants, metrics=metrics)
 
 
 def _require(what: str, value: str, choices: Sequence[str]) -> None:

@@ -35,6 +35,9 @@ class Method:
     oracle: str | None = None
     selection: str | None = None
     sweep: Mapping[str, Any] | None = None
+    #: From the config: a scaling that replaces the dataset's, and what differs by dataset.
+    scale: str | None = None
+    per_dataset: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
     def shown(self) -> str:
@@ -56,7 +59,8 @@ class Study:
 
         described = manifest["methods"]
         self.labels = list(dict.fromkeys([*described, *runs["method"]]))
-        self.methods = [_method(label, described.get(label, {})) for label in self.labels]
+        entries = manifest["config"].get("methods") or []
+        self.methods = [_method(label, described.get(label, {}), entries) for label in self.labels]
         of_runs = list(map(Setting, runs["dataset"], runs["candidates"]))
         order = list(dict.fromkeys([*self.datasets, *runs["dataset"]]))
         self.settings = sorted(dict.fromkeys(of_runs), key=lambda s: order.index(s.dataset))
@@ -148,9 +152,19 @@ def printable(text: object) -> str:
     return "".join(char if char.isprintable() else " " for char in str(text))
 
 
-def _method(label: str, entry: Mapping[str, Any]) -> Method:
-    known = ("name", "params", "oracle", "selection", "sweep")
-    return Method(label, **{key: entry[key] for key in known if entry.get(key)})
+def _method(label: str, described: Mapping[str, Any], entries: list[dict[str, Any]]) -> Method:
+    known = {key: described.get(key) for key in ("name", "params", "oracle", "selection", "sweep")}
+    base = (described.get("sweep") or {}).get("of", label)
+    entry = next((entry for entry in entries if _labels(entry, base)), {})
+    known |= {key: entry.get(key) for key in ("scale", "per_dataset")}
+    return Method(label, **{key: value for key, value in known.items() if value})
+
+
+def _labels(entry: Mapping[str, Any], label: str) -> bool:
+    """Whether a config's method entry goes by this label."""
+    return label == (
+        entry.get("label") or entry.get("name") or str(entry.get("class")).split(":")[-1]
+    )
 
 
 def planned_splits(split: Mapping[str, Any]) -> int:

@@ -1,5 +1,8 @@
 """The tables of a report: one for each metric, the fit times, and the runs that gave no figure."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from pml_bench.core.arrays import Array
@@ -146,16 +149,25 @@ def method_table(study: Study) -> Table:
     """Describe each column: its method, parameters, selection rule and use of true labels."""
     rows = []
     for method in study.methods:
-        params = ", ".join(f"{key}={value}" for key, value in method.params.items())
+        parts = [_assignments({"params": method.params, "scale": method.scale}) or "defaults"]
+        for dataset, override in method.per_dataset.items():
+            if changes := _assignments(override):
+                parts.append(f"on {dataset}: {changes}")
         texts = [
             method.name,
-            params or "defaults",
+            "; ".join(parts),
             method.selection or "none",
             method.oracle or "no",
         ]
         rows.append([method.shown, *map(printable, texts)])
     header = ["Column", "Method", "Parameters", "Selection", "True training labels"]
     return Table.of_text("Methods", header, rows)
+
+
+def _assignments(entry: Mapping[str, Any]) -> str:
+    scale = {"scale": entry["scale"]} if entry.get("scale") else {}
+    values = {**entry.get("params", {}), **entry.get("grid", {}), **scale}
+    return ", ".join(f"{key}={value}" for key, value in values.items())
 
 
 def stubs(study: Study) -> list[list[Cell]]:

@@ -82,12 +82,16 @@ def _significance_csv(analyses: list[Analysis]) -> str:
     """List every test behind the marks. The outcome is that of `method` against `versus`."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["dataset", "candidates", "metric", "method", "versus", "p_value", "outcome"])
+    header = ["dataset", "candidates", "metric", "method", "versus", "p_value", "outcome"]
+    writer.writerow([*header, "oracle"])
     for analysis in analyses:
         labels = analysis.study.labels
         for row, column in np.argwhere(np.isfinite(analysis.p_values)):
             setting = analysis.study.settings[row]
             names = [*setting, analysis.metric, labels[analysis.against], labels[column]]
             p_value, outcome = analysis.p_values[row, column], analysis.outcomes[row, column]
-            writer.writerow([*map(as_text_cell, names), f"{p_value:.3g}", _OUTCOMES[outcome]])
+            sides = {"method": analysis.against, "versus": column}
+            oracle = " ".join(s for s, c in sides.items() if analysis.study.methods[c].oracle)
+            test = [f"{p_value:.3g}", _OUTCOMES[outcome], oracle]
+            writer.writerow([*map(as_text_cell, names), *test])
     return text.getvalue()

@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 import subprocess
@@ -93,3 +94,38 @@ def test_the_command_merges_only_into_a_folder_of_its_own(tmp_path):
     result = CliRunner().invoke(main, ["report", first, second, *options])
     assert result.exit_code == 0
     assert "| 0.50±0.01• | **0.60±0.01** |" in (tmp_path / "both" / "tables.md").read_text()
+
+
+def test_an_oracle_with_an_awkward_label_is_marked_text_in_every_output(tmp_path):
+    cells = {("d", k, m): around(v) for k in (2, 3) for m, v in (("a", 0.5), (HOSTILE, 0.7))}
+    build(tmp_path, cells, methods={HOSTILE: {"oracle": "knows m"}})
+    printed = CliRunner().invoke(main, ["report", str(tmp_path), "--against", HOSTILE]).output
+    assert f"{HOSTILE}†" in printed
+    expected = {
+        "report.html": "&lt;b&gt;x_1&lt;/b&gt; &amp; 5%|=1†",
+        "tables.md": r"&lt;b&gt;x_1&lt;/b&gt; &amp; 5%\|=1†",
+        "tables.tex": latex.escape(HOSTILE) + r"$^\dagger$",
+    }
+    for name, label in expected.items():
+        text = (tmp_path / name).read_text(encoding="utf-8")
+        assert label in text
+        assert "<b>" not in text
+        assert "Oracle, uses true training labels: knows m" in text
+    tests = pd.read_csv(tmp_path / "significance.csv")
+    assert tests[["method", "oracle"]].to_numpy().tolist() == [[HOSTILE, "method"]] * 2
+    if shutil.which("pdftotext"):
+        for plot in ("noise", "time"):
+            command = ["pdftotext", tmp_path / "plots" / f"{plot}.pdf", "-"]
+            assert f"{HOSTILE}†" in subprocess.check_output(command, encoding="utf-8")
+
+
+def test_settings_that_differ_by_dataset_are_shown(tmp_path):
+    build(tmp_path, {("d", 2, "a"): ["failed"]}, methods={"a": {"params": {"k": 5}}})
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    override = {"d": {"params": {"k": 9}}, "e": {"skip": "too slow"}}
+    manifest["config"]["methods"] = [{"name": "a", "scale": "minmax", "per_dataset": override}]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    write_report(tmp_path)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert ">k=5, scale=minmax; on d: k=9<" in page
+    assert "Settings differ by dataset, as in the config, for a." in page

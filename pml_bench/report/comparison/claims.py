@@ -80,7 +80,7 @@ _SWEEPS = {
 
 def claim_blocks(cells: Cells, readings: Cells, studies: Studies) -> list[str]:
     """Write a table of the claims that the folders at hand can test."""
-    rows = []
+    rows: list[list[str]] = []
     for paper, (folder, words) in _SWEEPS.items():
         for lead in _LEADS:
             if lead.table.paper == paper:

@@ -22,7 +22,7 @@ _METRICS = {F1: "micro_f1", RANKING: "average_precision"}
 
 def headlines(studies: Studies) -> dict[str, float]:
     """Return Sieve's standing on each leaderboard that has a folder."""
-    figures = {}
+    figures: dict[str, float] = {}
     for folder, table in _boards(studies).items():
         analysis = _analysis(studies[folder], _METRICS[folder])
         ranks = _ranks(analysis)

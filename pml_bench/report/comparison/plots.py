@@ -1,5 +1,7 @@
 """The plots of the two pages, as PNG; empty where there is nothing to draw."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -55,7 +57,7 @@ def margins(boards: dict[str, pd.DataFrame]) -> bytes:
     boards = {metric: table for metric, table in boards.items() if table["sieve"].count()}
     if not boards:
         return b""
-    sieve = {"color": COLOURS[0], "marker": "o", "markersize": 5.5, "linestyle": ""}
+    sieve: dict[str, Any] = {"color": COLOURS[0], "marker": "o", "markersize": 5.5, "linestyle": ""}
     looks = {
         "Sieve": sieve,
         "Sieve, protocols in doubt": sieve | {"markerfacecolor": "white"},

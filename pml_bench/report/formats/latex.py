@@ -20,7 +20,7 @@ _OPENING = r"""% Compile this file with pdflatex, \input it, or copy a table fro
 \pmlbenchbegin"""
 
 #: In points: a little over the page's width, since \resizebox takes up the rest.
-_ROOM = 590
+_ROOM = 570
 _ROWS_PER_PAGE = 52
 #: LaTeX gives up when too many floats wait for a page.
 _FLOATS_PER_FLUSH = 24
@@ -106,7 +106,8 @@ def _pages(table: Table) -> list[Table]:
 
 
 def _width(header: str, cells: list[Cell]) -> float:
-    widest = max((4.1 * len(c.text + c.mark) + 4.2 * len(c.spread) for c in cells), default=0)
+    """Estimate a column's width. Marks do not count, so every metric's table splits alike."""
+    widest = max((4.1 * len(c.text) + 4.2 * len(c.spread) for c in cells), default=0)
     return max(4.2 * len(header), widest) + 5
 
 
@@ -146,13 +147,13 @@ def _row(cells: list[Cell]) -> str:
 def _cell(cell: Cell) -> str:
     text = rf"\textbf{{{escape(cell.text)}}}" if cell.bold else escape(cell.text)
     spread = rf"{{\tiny$\pm${cell.spread}}}" if cell.spread else ""
-    return text + spread + escape(cell.mark)
+    return text + spread + (rf"\,{escape(cell.mark)}" if cell.mark else "")
 
 
 def _character(char: str) -> str:
     if char in _SYMBOLS or char.isascii():
         return _SYMBOLS.get(char, char)
-    letter, *accents = unicodedata.normalize("NFD", char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
     if "\u0391" <= char <= "\u03c9" and not accents:

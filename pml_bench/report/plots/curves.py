@@ -91,7 +91,9 @@ def time_plot(analyses: list[Analysis]) -> Plot | None:
     """Draw the first metric against the fit time, each averaged over a dataset's levels."""
     study, metric = analyses[0].study, analyses[0].metric
     means, seconds = study.means(metric), study.means(TIME)
-    looks = {c: look | {"linestyle": ""} for c, look in _method_looks(analyses[0]).items()}
+    looks = _method_looks(analyses[0])
+    for look in looks.values():
+        look["linestyle"] = ""
     points = {
         dataset: (np.maximum(seconds[rows].mean(axis=0), 1e-4), means[rows].mean(axis=0))
         for dataset, rows in _rows_by_dataset(study).items()
