@@ -36,7 +36,7 @@ def descend(
         objective = loss + np.vdot(weights * (1 - keep), weights) / 2
         # While the centre still moves, the gap alone understates the distance to the optimum.
         drift = np.linalg.norm(keep * (weights - centre)) * np.linalg.norm(keep * weights)
-        converged = gap + 0.1 * drift <= tol * objective + 1e-10
+        converged = min(gap + 0.1 * drift, objective) <= tol * objective + 1e-10
         if converged or iteration == max_iter:
             break
         # Nearly separable rows cost far less than planned, and were shrunk more than is good.

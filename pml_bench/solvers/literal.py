@@ -51,8 +51,10 @@ def rank_svm(X: Matrix, costs: Array) -> RankFit:
     )
     slacks = sparse.identity(pairs)
     constraints = sparse.bmat([[-margins, -slacks], [None, -slacks]])
-    # The biases are free up to a common shift; a vanishing penalty lets cvxopt factorise.
+    # The biases are free up to a common shift, which a penalty on one of them pins at no cost.
+    # A vanishing penalty on the others bounds that of a label which never loses a pair.
     penalty = np.concatenate([np.tile(np.append(np.ones(d), 1e-9), q), np.zeros(pairs)])
+    penalty[winners[0] * width + d] = 1
     pair_costs = costs[rows, winners] - costs[rows, losers]
     linear = np.concatenate([np.zeros(q * width), pair_costs])
     limits = np.concatenate([-np.ones(pairs), np.zeros(pairs)])

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from pml_bench.core.arrays import Array, Matrix, dense
+from pml_bench.core.arrays import Array, Matrix
+from pml_bench.solvers.jit import jit
+from pml_bench.solvers.rows import FlatRows, flat_rows
 
 
 def squared_norms(X: Matrix) -> Array:
@@ -15,7 +17,12 @@ def squared_norms(X: Matrix) -> Array:
 
 def inner_products(A: Matrix, B: Matrix) -> Array:
     """Return A B' as a dense, C-ordered array."""
-    return np.ascontiguousarray(dense(A @ B.T))
+    if not (sparse.issparse(A) and sparse.issparse(B)):
+        return np.ascontiguousarray(A @ B.T)
+    # SciPy would first build the product as a sparse matrix, though few of its cells are zero.
+    products = np.zeros((A.shape[0], B.shape[0]), np.result_type(A.dtype, B.dtype))
+    _add_products(flat_rows(A.tocsr()), flat_rows(B.tocsc()), products)
+    return products
 
 
 def squared_distances(A: Matrix, B: Matrix) -> Array:
@@ -25,3 +32,15 @@ def squared_distances(A: Matrix, B: Matrix) -> Array:
     distances += squared_norms(A)[:, None]
     distances += squared_norms(B)
     return np.maximum(distances, 0, out=distances)
+
+
+@jit
+def _add_products(rows: FlatRows, by_feature: FlatRows, products: Array) -> None:
+    for i in range(len(products)):
+        product = products[i]
+        for at in range(rows.starts[i], rows.starts[i + 1]):
+            value, feature = rows.values[at], rows.columns[at]
+            cells = slice(by_feature.starts[feature], by_feature.starts[feature + 1])
+            values, others = by_feature.values[cells], by_feature.columns[cells]
+            for cell in range(len(values)):
+                product[others[cell]] += value * values[cell]

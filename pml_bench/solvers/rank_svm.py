@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pml_bench.core.arrays import Array, Matrix
+from pml_bench.core.memory import require_memory
 from pml_bench.solvers.convergence import warn_at_cap
 from pml_bench.solvers.dual_descent import clip_pairs, descend, survey_pairs, sweep_pairs
 from pml_bench.solvers.whitening import Whitened
@@ -29,6 +30,9 @@ class RankSvms:
 
     def __init__(self, X: Matrix, first_costs: Array, tol: float, max_iter: int) -> None:
         costly = first_costs > 0
+        q = costly.shape[1]
+        needed = 16.0 * q * (costly.sum() + 3 * X.shape[1])
+        require_memory(needed, f"A rank loss over {q:,} labels", "Keep fewer labels, or use br.")
         row_costs = first_costs.sum(axis=1) * (~costly).sum(axis=1)
         self.whitened = Whitened(X, row_costs.mean() or 1.0)
         self.slots = np.where(costly, costly.cumsum().reshape(costly.shape) - 1, -1)

@@ -8,7 +8,9 @@ from scipy import sparse
 from pml_bench.core.arrays import Array, Matrix, dense
 
 #: Below this share of non-zero cells, sparse arithmetic is the faster.
-SPARSE_BELOW = 0.2
+_SPARSE_BELOW = 0.2
+#: Sparse input with more cells than this is never made dense.
+_SMALL_CELLS = 10**6
 
 
 class FlatRows(NamedTuple):
@@ -29,7 +31,8 @@ def flat_rows(X: Matrix) -> FlatRows:
 
 def by_density(X: Matrix) -> Matrix:
     """Store X as its content suggests, so that dense and sparse input give the same model."""
+    cells = X.shape[0] * X.shape[1]
+    if sparse.issparse(X) and cells > _SMALL_CELLS:
+        return X
     filled = X.count_nonzero() if sparse.issparse(X) else np.count_nonzero(X)
-    if filled == 0 and X.shape[0] * X.shape[1] < 10**6:
-        return dense(X)
-    return sparse.csr_matrix(X) if filled < SPARSE_BELOW * X.shape[0] * X.shape[1] else dense(X)
+    return sparse.csr_matrix(X) if 0 < filled < _SPARSE_BELOW * cells else dense(X)

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from pml_bench.core.arrays import fingerprint
+from pml_bench.core.files import atomic_path, write_atomically
+from pml_bench.core.seeds import derive_seed
+from pml_bench.core.spreadsheet import as_text_cell, from_text_cell
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "table.csv"
+    write_atomically(path, "old")
+
+    def fail_halfway():
+        with atomic_path(path) as temporary:
+            temporary.write_text("half")
+            raise OSError("disk full")
+
+    with pytest.raises(OSError, match="disk full"):
+        fail_halfway()
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_fingerprints_follow_content_and_shape_but_not_layout():
+    X = np.arange(6.0).reshape(2, 3)
+    assert fingerprint(X) == fingerprint(np.asfortranarray(X))
+    assert fingerprint(sparse.csr_matrix(X)) == fingerprint(sparse.csc_array(X))
+    assert len({fingerprint(X), fingerprint(X.reshape(3, 2)), fingerprint(X + 1e-15)}) == 3
+
+
+def test_seeds_never_change():
+    # The first four bytes of `printf '[0, "noise"]' | sha256sum`.
+    assert derive_seed(0, "noise") == 0xA926F0AE
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(alphabet="=+-@' \t\ra1", max_size=5))
+def test_a_cell_is_never_a_formula_and_reads_back(text):
+    cell = as_text_cell(text)
+    assert not cell.lstrip(" ").startswith(tuple("=+-@\t\r"))
+    assert from_text_cell(cell) == text

@@ -1,0 +1,197 @@
+"""What every built-in method promises. A method in the registry joins by itself."""
+
+import pickle
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from pml_bench import ConfigError, DataError, make_method
+from pml_bench.core.sharing import SharedWork
+from pml_bench.methods.registry import BUILT_IN
+from pml_bench.protocol.metrics import evaluate
+from tests.synthetic import planted
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+VARIANTS = [
+    *((name, {}) for name in BUILT_IN),
+    ("br", {"kernel": "linear"}),
+    ("br", {"approximate": True, "n_landmarks": 40}),
+    ("drama", {"graph": "paper", "constraint": "all"}),
+    ("drama", {"approximate": True, "n_landmarks": 40}),
+    ("p-vls", {"stage1": "released", "round_votes": True}),
+    ("p-map", {"stage1": "released", "evidence": "own", "rule": "odds"}),
+    ("pml-knn", {"rule": "best", "approximate": True}),
+    ("pml-lc", {"cut": "top-m", "top_m": 2}),
+]
+
+SINGLE_LABEL = "the check passes classes other than a matrix of 0 and 1"
+EXPECTED_FAILURES = {
+    "check_estimators_dtypes": SINGLE_LABEL,
+    "check_classifier_data_not_an_array": SINGLE_LABEL,
+    "check_classifiers_classes": SINGLE_LABEL,
+    "check_classifiers_one_label": "the check expects one class per row, not a matrix",
+    "check_classifiers_train": "the check expects one class per row, not a matrix",
+    "check_classifiers_regression_target": "it is refused, in words about candidates",
+    "check_classifier_not_supporting_multiclass": "it is refused, in words about candidates",
+    "check_fit2d_1feature": SINGLE_LABEL,
+}
+CUT_AT_ZERO = {"Drama", "NaiveDrama", "ParticleVLS", "CPLST", "BinaryRelevance"}
+
+
+def expected_failures(estimator):
+    reasons = dict(EXPECTED_FAILURES)
+    if type(estimator).__name__ not in CUT_AT_ZERO:
+        reasons["check_classifier_multioutput"] = "the method's own cut is not at a score of zero"
+    if "max_iter" in estimator.get_params():
+        reasons["check_non_transformer_estimators_n_iter"] = (
+            "max_iter caps many inner solves, so there is no one n_iter_; reaching it warns"
+        )
+    return reasons
+
+
+@pytest.fixture(params=VARIANTS, ids=lambda v: "-".join([v[0], *map(str, v[1].values())]))
+def method(request):
+    name, params = request.param
+    return make_method(name, random_state=0, **params)
+
+
+@parametrize_with_checks(
+    [make_method(name) for name in BUILT_IN], expected_failed_checks=expected_failures
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_ranks_true_labels_first(method):
+    X, truth, candidates = planted(300)
+    scores = method.fit(X[:200], candidates[:200]).decision_function(X[200:])
+    # Guessing gives about .5.
+    assert evaluate(truth[200:], method.predict(X[200:]), scores)["average_precision"] > 0.75
+
+
+def test_same_seed_gives_the_same_model(method):
+    X, _, candidates = planted(80)
+    first = method.fit(X, candidates).decision_function(X)
+    assert np.array_equal(clone(method).fit(X, candidates).decision_function(X), first)
+    assert np.array_equal(pickle.loads(pickle.dumps(method)).decision_function(X), first)
+
+
+@pytest.mark.parametrize("density", [0.1, 1.0])
+def test_sparse_rows_give_the_dense_model(method, density):
+    X, _, candidates = planted(80, features=40, density=density)
+    expected = clone(method).fit(X, candidates).decision_function(X)
+    method.fit(sparse.csr_array(X), sparse.csr_array(candidates))
+    assert method.decision_function(sparse.csc_matrix(X)) == pytest.approx(expected, abs=1e-4)
+
+
+def test_inputs_are_left_alone(method):
+    X, _, candidates = planted(60)
+    kept = X.copy(), candidates.copy()
+    method.fit(X, candidates).predict(X)
+    assert np.array_equal(X, kept[0])
+    assert np.array_equal(candidates, kept[1])
+
+
+def test_the_model_keeps_no_view_of_the_callers_rows(method):
+    X, _, candidates = planted(60)
+    new = X[:10].copy()
+    expected = method.fit(X, candidates).decision_function(new)
+    X[:], candidates[:] = 0, False
+    assert np.array_equal(method.decision_function(new), expected)
+
+
+def test_shared_work_changes_no_figure(method):
+    X, _, candidates = planted(60)
+    alone = clone(method).fit(X, candidates).decision_function(X)
+    work = SharedWork()
+    for labels in (~candidates, candidates, candidates):
+        with work.active():
+            scores = clone(method).fit(X, labels).decision_function(X)
+    assert np.array_equal(scores, alone)
+
+
+def test_a_label_that_is_never_a_candidate_ranks_last(method):
+    X, _, candidates = planted(60)
+    candidates[:, 1], candidates[:, 3] = False, True
+    scores = method.fit(X, candidates).decision_function(X)
+    assert (scores[:, 1] < np.delete(scores, 1, axis=1).min(axis=1)).all()
+    assert not method.predict(X)[:, 1].any()
+
+
+def _odd_rows(X, candidates):
+    X[:15], X[15:20] = X[0], 0
+    candidates[20:24], candidates[24:28] = False, True
+    return X, candidates
+
+
+AWKWARD = {
+    "duplicate, zero, empty and full rows": _odd_rows,
+    "fewer rows than neighbours": lambda X, Y: (X[:4], Y[:4]),
+    "one row": lambda X, Y: (X[:1], Y[:1]),
+    "one label": lambda X, Y: (X, Y[:, :1]),
+    "one feature": lambda X, Y: (X[:, :1], Y),
+    "constant features": lambda X, Y: (np.ones_like(X), Y),
+    "sparse zeros": lambda X, Y: (sparse.csr_matrix(X.shape), Y),
+    "huge features": lambda X, Y: (1e6 * X + 1e9, Y),
+    "no candidates": lambda X, Y: (X, np.zeros_like(Y)),
+    "only candidates": lambda X, Y: (X, np.ones_like(Y)),
+}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("case", AWKWARD)
+def test_copes_with_awkward_data(method, case):
+    X, _, candidates = planted(40)
+    X, candidates = AWKWARD[case](X, candidates)
+    method.fit(X, candidates)
+    assert np.isfinite(method.decision_function(X)).all()
+    assert np.isfinite(method.training_scores(X)).all()
+    assert not method.predict(X)[:, ~candidates.any(axis=0)].any()
+    if hasattr(method, "confidences_"):
+        assert np.isfinite(method.confidences_).all()
+        assert (method.confidences_[~candidates] <= 0).all()
+
+
+def test_works_in_a_pipeline_and_a_grid_search():
+    X, _, candidates = planted(120)
+    pipeline = make_pipeline(StandardScaler(), make_method("br"))
+    grid = {"binaryrelevance__C": [1e-4, 1.0]}
+    search = GridSearchCV(pipeline, grid, scoring="f1_micro", cv=3).fit(X, candidates)
+    assert search.best_params_ == {"binaryrelevance__C": 1.0}
+
+
+def test_candidates_must_be_a_binary_matrix(method):
+    X, _, candidates = planted(20)
+    with pytest.raises(DataError, match="0 and 1"):
+        method.fit(X, 2 * candidates - 1)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_parameter_is_checked_and_the_method_is_credited(name):
+    method = make_method(name)
+    assert method.citation
+    for parameter in method.get_params().keys() - {"random_state"}:
+        with pytest.raises(ConfigError, match=parameter):
+            make_method(name, **{parameter: "nonsense"})
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "hint"),
+    [
+        ("darma", {}, "Did you mean 'drama'"),
+        ("particle", {}, "p-vls or p-map"),
+        ("drama", {"max_dept": 2}, "Did you mean 'max_depth'"),
+        ("br", {"kernel": "liner"}, "Did you mean 'linear'"),
+        ("pml-lc", {"cut": "top-m"}, "oracle-top-m"),
+    ],
+)
+def test_a_mistake_names_the_way_out(name, params, hint):
+    with pytest.raises(ConfigError, match=hint):
+        make_method(name, **params)
