@@ -29,7 +29,9 @@ def write_archive(path: Path, header: dict[str, Any], content: Any) -> None:
         for name, array in arrays.values():
             # A bare ZipInfo has a fixed date, so the same model is always the same file.
             with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
-                npy.write_array(member, array, allow_pickle=False)
+                # A slice keeps its order in memory, on which the last bit of a product depends.
+                packed = array if array.flags.forc else array.copy(order="K")
+                npy.write_array(member, packed, allow_pickle=False)
 
 
 def read_header(archive: zipfile.ZipFile) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What the written tables share: how they name rows, and that none replaces an input."""
 
+import os
 from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
@@ -11,14 +12,15 @@ from pml_bench.datasets.grid import Grid
 def check_outputs(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
     """Refuse, before any work, a path that is an input under any name, or cannot be a file."""
     for out in outputs:
+        real = Path(os.path.realpath(out))  # new/../data.csv exists as soon as `new` is made
         for source in inputs:
-            if out.exists() and out.samefile(source):
+            if real.exists() and real.samefile(source):
                 raise ConfigError(
                     f"{out} would overwrite the input {source}. Choose another name for the result."
                 )
-        if out.exists() and not out.is_file():
+        if real.exists() and not real.is_file():
             raise ConfigError(f"{out} is a folder or a device. Name a file.")
-        folder = next(parent for parent in out.absolute().parents if parent.exists())
+        folder = next(parent for parent in real.parents if parent.exists())
         if not folder.is_dir():
             raise ConfigError(f"{out} cannot be written: {folder} is not a folder.")
 

@@ -48,7 +48,6 @@ def render_page(
         method=method,
         threshold=threshold,
         notes=notes,
-        n_rows=reading.grid.n_rows,
         n_tagged=len(np.unique(verdicts.rows)),
         n_changed=len(np.unique(verdicts.rows[removed])),
         n_tags=len(removed),

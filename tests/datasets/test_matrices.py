@@ -97,6 +97,11 @@ def test_every_truncation_is_a_data_error(mat, write):
             load(write("cut.mat", raw[:size]))
 
 
+def test_octaves_default_format_gets_advice(write):
+    with pytest.raises(DataError, match="save -v7"):
+        load(write("d.mat", "# Created by Octave 9.1.0\n# name: data\n"))
+
+
 def test_npz_dense_and_sparse_with_names(tmp_path):
     np.savez(tmp_path / "a.npz", X=X, Y=Y, candidates=np.ones_like(Y), label_names=["cat", "dog"])
     data = load(tmp_path / "a.npz")

@@ -30,14 +30,20 @@ def read_variables(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matri
     if path.suffix.lower() == ".npz":
         with damage_reported(path, "a NumPy .npz file"):
             return _read_npz(path, wanted)
+    if _start_of(path).startswith(b"# Created by Octave"):
+        raise DataError(f"{path} is in Octave's text format. Write it with `save -v7`.")
     with damage_reported(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
         return _read_hdf5(path, wanted) if is_hdf5(path) else _read_classic(path, wanted)
 
 
 def is_hdf5(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(520)
+    start = _start_of(path)
     return _HDF5_MAGIC in (start[:8], start[512:])
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(520)
 
 
 def _check_variable(path: Path, name: str, shape: tuple[int, ...], is_sparse: bool) -> None:
@@ -91,6 +97,8 @@ def _read_hdf5(path: Path, wanted: Collection[str]) -> tuple[dict[str, Matrix], 
         names = [name for name in file if not name.startswith("#")]
         for name in (name for name in names if name in wanted):
             node = child(file, name)
+            if "OCTAVE_NEW_FORMAT" in node.attrs:
+                raise DataError(f"{path} is in Octave's own HDF5 format. Write it with `save -v7`.")
             if "MATLAB_sparse" in node.attrs:
                 starts = values(child(node, "jc"), name).ravel().astype(np.int64)
                 shape = (int(np.ravel(node.attrs["MATLAB_sparse"])[0]), len(starts) - 1)

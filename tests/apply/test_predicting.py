@@ -1,0 +1,107 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from pml_bench import ConfigError, DataError, Notice, fit, predict
+
+pytestmark = pytest.mark.filterwarnings("error::pml_bench.Notice")
+
+OPTIONS = {"tags": "tags", "id": "id", "drop": "truth"}
+
+
+@pytest.fixture
+def mixed(animals):
+    """The animals with a category, a text and some gaps."""
+    animals["coat"] = animals["truth"].map({"ant": "shell", "bee": "fuzz"}).fillna("fur")
+    animals["note"] = "probably some " + animals["truth"]
+    animals.loc[::7, "u"] = np.nan
+    return animals
+
+
+@pytest.fixture
+def model(mixed, save):
+    return fit(save(mixed[:120], "train.csv"), text="note", **OPTIONS)
+
+
+def test_new_rows_get_their_true_tags_and_probabilities(model, mixed, save, tmp_path):
+    new = mixed[120:]
+    source = save(new[["note", "v", "id", "coat", "u"]].assign(other="x"))
+    table = predict(model, source, tmp_path / "out.csv", probabilities=True)
+    assert list(table) == ["id", "tags", "p(ant)", "p(bee)", "p(cat)", "p(dog)"]
+    assert table["id"].tolist() == new["id"].tolist()
+    assert table["tags"].tolist() == new["truth"].tolist()
+    assert ((table["p(cat)"] > 0.5).to_numpy() == (new["truth"] == "cat")).all()
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv", dtype={"id": str}), table)
+
+
+def test_a_rows_prediction_depends_on_that_row_alone(model, mixed, save):
+    together = predict(model, save(mixed[119:]), probabilities=True)
+    alone = predict(model, save(mixed[119:120]), probabilities=True)  # its `u` is missing
+    pd.testing.assert_frame_equal(alone, together[:1], atol=1e-5)
+
+
+def test_unseen_categories_and_words(model, mixed, save):
+    new = mixed[120:].assign(coat="scales", note=mixed["note"] + " xyzzy").drop(columns="id")
+    with pytest.warns(Notice, match="'coat'.*'scales'"):
+        table = predict(model, save(new))
+    assert table["row"].tolist() == list(range(1, 41))
+    assert table["tags"].tolist() == new["truth"].tolist()
+
+
+def test_missing_and_spoilt_columns_are_named(model, mixed, save):
+    with pytest.raises(DataError, match=r"lacks columns.*'u', 'coat'.*Did you mean 'U'"):
+        predict(model, save(mixed.rename(columns={"u": "U"}).drop(columns="coat")))
+    with pytest.raises(DataError, match="line 2: 'v' is 'tall'"):
+        predict(model, save(mixed.assign(v="tall")))
+
+
+def test_a_model_from_arff_reads_a_table_and_a_matrix_must_be_as_wide(tmp_path, save):
+    rows = "".join(f"{kind},{kind},{1 - kind},{'yes' if kind else 'no'}\n" for kind in [0, 1] * 15)
+    names = ["x1 real", "a {0,1}", "b {0,1}", "tall {yes,no}"]
+    head = "@relation r\n" + "".join(f"@attribute {name}\n" for name in names)
+    (tmp_path / "d.arff").write_text(f"{head}@data\n{rows}")
+    model = fit(tmp_path / "d.arff", labels="a,b", method="br")
+    new = save(pd.DataFrame({"tall": ["YES", "No"], "x1": [1, 0]}))
+    assert predict(model, new)["tags"].tolist() == ["a", "b"]
+    with pytest.warns(Notice, match="no probabilities"):
+        assert list(predict(model, new, probabilities=True))[2:] == ["score(a)", "score(b)"]
+    np.savez(tmp_path / "wide.npz", X=np.ones((4, 3)))
+    with pytest.raises(DataError, match="has 3 features, but the model needs 2"):
+        predict(model, tmp_path / "wide.npz")
+
+
+def test_untagged_rows_teach_no_tag_unless_they_are_skipped(animals, save):
+    animals.loc[animals["truth"] == "dog", "tags"] = ""
+    source = save(animals)
+    with pytest.warns(Notice, match="40 of 160 rows.*--skip-untagged"):
+        model = fit(source, **OPTIONS)
+    assert (predict(model, source)["tags"] == "").sum() == 40
+    skipping = fit(source, skip_untagged=True, **OPTIONS)
+    tagged_only = fit(save(animals[animals["tags"] != ""], "tagged.csv"), **OPTIONS)
+    assert predict(skipping, source, probabilities=True).equals(
+        predict(tagged_only, source, probabilities=True)
+    )
+
+
+def test_no_output_holds_a_formula(animals, save, tmp_path):
+    animals["tags"] = animals["tags"].str.replace("ant", "=ant")
+    animals.loc[0, "id"] = "-17"
+    source = save(animals)
+    model = fit(source, **OPTIONS)
+    for name in ("out.tsv", "out.xlsx", "out.parquet"):
+        predict(model, source, tmp_path / name)
+    assert (tmp_path / "out.tsv").read_text().splitlines()[1] == "-17\t'=ant"
+    cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B2"]
+    assert (cell.value, cell.data_type) == ("=ant", "s")
+    assert pd.read_parquet(tmp_path / "out.parquet")["tags"][0] == "=ant"
+
+
+def test_no_input_is_overwritten(animals, save, tmp_path):
+    source, model = save(animals), tmp_path / "model.csv"
+    with pytest.raises(ConfigError, match="would overwrite"):
+        fit(source, source, **OPTIONS)
+    fit(source, model, method="ridge", **OPTIONS)
+    for out in (source, model):
+        with pytest.raises(ConfigError, match="would overwrite"):
+            predict(model, source, out)
