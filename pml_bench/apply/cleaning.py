@@ -120,6 +120,8 @@ def _remarks(verdicts: Verdicts, label_names: list[str]) -> list[str]:
             "The features say nothing about the tags, so nothing was removed. More rows or other "
             "columns may help; free text counts only if it is named with `text` (--text)."
         )
+    if np.bincount(verdicts.rows).max() == 1:
+        remarks.append("No row has two tags, and a row keeps at least one, so none can be removed.")
     rare = np.unique(verdicts.labels[verdicts.decisions == Decision.TOO_RARE])
     if rare.size:
         listed = ", ".join(repr(label_names[label]) for label in rare[:_MOST_NAMES_SHOWN])

@@ -1,6 +1,7 @@
 """What the written tables share: how they name rows, and that none replaces an input."""
 
 import os
+import tempfile
 from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 
@@ -21,8 +22,10 @@ def check_outputs(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
         if real.exists() and not real.is_file():
             raise ConfigError(f"{out} is a folder or a device. Name a file.")
         folder = next(parent for parent in real.parents if parent.exists())
-        if not folder.is_dir():
-            raise ConfigError(f"{out} cannot be written: {folder} is not a folder.")
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise ConfigError(f"{out} cannot be written in {folder}: {error.strerror}.") from None
 
 
 def id_columns(document: Document, grid: Grid, features: Container[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """`pml-bench clean`: write a file again without its likely false tags."""
 
+import sys
 from typing import Any
 
 import click
@@ -37,6 +38,8 @@ def command(data: tuple[str, ...], out: str, **options: Any) -> None:
 
     from pml_bench.apply import clean
 
+    if sys.stderr.isatty():
+        click.echo("Judging the tags...", err=True)
     cleaning = clean(one_or_several(data), out, **load_keywords(options))
     tags = cleaning.tags
     summary = f"Removed {tags['removed'].sum():,} of {tags['rows'].sum():,} tags."

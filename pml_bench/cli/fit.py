@@ -1,5 +1,6 @@
 """`pml-bench fit`: train a model on a user's candidate tags."""
 
+import sys
 from typing import Any
 
 import click
@@ -23,5 +24,7 @@ def command(data: tuple[str, ...], model: str, **options: Any) -> None:
     """
     from pml_bench.apply import fit
 
+    if sys.stderr.isatty():
+        click.echo("Fitting...", err=True)
     fitted = fit(one_or_several(data), model, **load_keywords(options))
     click.echo(f"Fitted {fitted.method} for {len(fitted.label_names):,} tags: {printable(model)}")

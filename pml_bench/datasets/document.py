@@ -60,7 +60,7 @@ class Document(ABC):
         if not self.can_write(out) and not delimiter_of(out):
             raise ConfigError(
                 f"{out}: the result keeps the format of {self.file}, so its name must end in "
-                f"{plain_name(self.paths[0]).suffix}. Names in .csv and .tsv convert it."
+                f"{plain_name(self.paths[0]).suffix}. It can be converted only to CSV or TSV."
             )
 
     def texts(self, grid: Grid, position: int) -> list[str]:

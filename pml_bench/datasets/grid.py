@@ -52,6 +52,12 @@ class Grid:
     def n_rows(self) -> int:
         return int(self.cells.shape[0])
 
+    @property
+    def listing(self) -> str:
+        """Name the first columns, for a message."""
+        listed = ", ".join(shorten(field.name) for field in self.fields[:12])
+        return f"Its columns are {listed}{', ...' if len(self.fields) > 12 else '.'}"
+
     def stored(self, position: int) -> tuple[Array, Array]:
         """Return the rows and cells of a column, leaving out the zeros that are not stored."""
         if not sparse.issparse(self.cells):
@@ -87,9 +93,7 @@ class Grid:
         for name in as_list(names):
             matches, unknown = match_names(name, self.positions)
             if unknown is not None:
-                listed = ", ".join(repr(field.name) for field in self.fields[:12])
-                more = ", ..." if len(self.fields) > 12 else "."
-                hint = did_you_mean(unknown, self.positions) or f" It has {listed}{more}"
+                hint = did_you_mean(unknown, self.positions) or f" {self.listing}"
                 raise DataError(f"{self.file} has no column {unknown!r} (`{option}`).{hint}")
             found.update(matches)
         return sorted(found)

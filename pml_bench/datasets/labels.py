@@ -16,8 +16,9 @@ from pml_bench.datasets.options import DataOptions
 from pml_bench.datasets.tags import split_tags, without_tags
 
 DIGITS = {"0": 0, "1": 1, "0.0": 0, "1.0": 1}
-WORDS = {**DIGITS, "no": 0, "yes": 1, "false": 0, "true": 1}
-_OFF = {"1": "0", "1.0": "0.0", "1,0": "0,0", "yes": "no", "true": "false"}
+_TICKS = dict.fromkeys("x×✓✔", 1)
+WORDS = {**DIGITS, **_TICKS, "no": 0, "yes": 1, "n": 0, "y": 1, "false": 0, "true": 1}
+_OFF = {"1": "0", "1.0": "0.0", "1,0": "0,0", "yes": "no", "y": "n", "true": "false"}
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,10 @@ def from_columns(grid: Grid, positions: list[int], meanings: dict[str, int]) -> 
             meaning = [meanings.get(level.lower(), np.nan) for level in field.levels]
             if not meaning or meaning[0] != 0:  # the cells that are not stored count too
                 rows, cells = np.arange(grid.n_rows), grid.column(position)
-            values = np.array([*meaning, np.nan])[np.nan_to_num(cells, nan=-1).astype(np.intp)]
+            # In a column of ticks, and only there, an empty cell is 0.
+            is_ticked = meaning and all(level.lower() in _TICKS for level in field.levels)
+            meaning.append(0 if is_ticked else np.nan)
+            values = np.array(meaning)[np.nan_to_num(cells, nan=-1).astype(np.intp)]
         wrong = np.flatnonzero((values != 0) & (values != 1))
         if wrong.size:
             cell, where = cells[wrong[0]], f"{grid.place(rows[wrong[0]])}: label {field.name!r}"
@@ -119,7 +123,7 @@ def changed_cells(
 
 
 def _switched_off(on: str) -> str:
-    off = _OFF.get(on.lower(), "0")
+    off = "" if on.lower() in _TICKS else _OFF.get(on.lower(), "0")
     return off.upper() if on.isupper() else off.title() if on.istitle() else off
 
 
@@ -128,7 +132,9 @@ def _doubts_about(tags: list[str], file: str, separator: str) -> list[str]:
     known = set(tags)
     for other in [mark for mark in ",;|\n /" if mark != separator]:
         joined = [tag for tag in tags if other in tag]
-        if other in " /":  # common inside one tag, so only when the parts are tags too
+        parts = {part for tag in joined for part in tag.split(other)}
+        if other in " /" and len(parts) > len(joined) / 2:
+            # These are common inside one tag, so the parts must recur, or be tags themselves.
             joined = [tag for tag in joined if known.issuperset(tag.split(other))]
         if len(joined) > len(tags) / 4:
             doubts.append(

@@ -54,6 +54,13 @@ def test_a_label_is_switched_off_in_its_own_words(tmp_path):
     assert out.read_text() == "x,a,b\n1,1,FALSE\n2,1,No\n3,1,0.0\n"
 
 
+def test_a_tick_is_rubbed_out(tmp_path):
+    (tmp_path / "in.csv").write_text("x,a,b\n1,x,X\n2,,x\n")
+    assert load(tmp_path / "in.csv", labels=-2).Y.tolist() == [[1, 1], [0, 1]]
+    out = without(tmp_path / "in.csv", tmp_path / "out.csv", "a", labels=-2)
+    assert out.read_text() == "x,a,b\n1,,X\n2,,x\n"
+
+
 def test_arff_keeps_comments_weights_and_its_xml(tmp_path):
     head = "% mine\n@relation r\n@attribute x real\n@attribute a {0,1}\n@attribute b {0,1}\n@data\n"
     (tmp_path / "in.arff").write_text(head + "1.50, 1, 1 % why\n{0 2,1 1,2 1},{3}\n")

@@ -113,6 +113,8 @@ def test_label_columns_by_name_pattern_or_count(write):
         assert (data.label_names, data.Y.tolist()) == (["is_b", "is_a"], [[1, 0], [0, 1]])
     with pytest.raises(DataError, match=r"--tags NAME.*--labels"):
         load(path)
+    with pytest.raises(DataError, match="line 3: label 'y' is missing"):
+        load(write("e.csv", "x,y\n5,1\n6,\n"), labels="y")
     with pytest.raises(ConfigError, match="not both"):
         load(path, labels=-1, tags="x")
 
@@ -140,6 +142,9 @@ def test_numbers_categories_gaps_and_text_together(write):
         ("code", "AB-{}x", "--id code"),
         ("", "{}", "--id 'column 1'"),
         ("body", "the story of number {}", "--text body"),
+        ("title", "Model {}", "--text title"),
+        ("day", '"Jan {}, 2024"', "--drop day"),
+        ("day", "{} March 2024", "--drop day"),
         ("day", "2024-01-{:02d}", "--drop day"),
     ],
 )

@@ -18,9 +18,14 @@ Typed: TypeAlias = tuple[Field, Array]
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|index|idx|row|no\.?|nr\.?|#|unnamed: 0)|.*[a-z]I[Dd]|__index.*"
 )
-_DATE = re.compile(r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2})([T ].*)?")
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}"
+    rf"|(\d\d?[- ]{_MONTH}|{_MONTH} \d\d?),?[- ](\d\d){{1,2}})([T, ].*)?"
+)
 _NEARLY_A_NUMBER = re.compile(r"\W{0,2}\d[\d.,]*\s?\D{0,4}")
 _WORDS_IN_PROSE = 4
+_MOST_QUIET_CATEGORIES = 100
 
 
 class ColumnReader:
@@ -132,14 +137,22 @@ class ColumnReader:
                 return replace(field, refused=self._not_a_number(position, cells)), codes
             doubt = f"{path}: {name!r} is not all numbers, so each value is taken as a category."
             return replace(field, doubt=doubt), codes
-        if words >= _WORDS_IN_PROSE and (is_varied or is_many):
+        if (words >= _WORDS_IN_PROSE and (is_varied or is_many)) or (
+            words >= 2 and is_varied and is_many
+        ):
             left_out = (
                 f"{path}: {name!r} looks like free text, and is left out of the features. Use its "
-                f"words with `text` ({flag('text', name)}), or confirm with `drop`."
+                f"words with `text` ({flag('text', name)}), or confirm with --drop or --id."
             )
             return replace(field, left_out=left_out), codes
         if is_many and is_varied:
             return self._as_id(field, or_text=True), codes
+        if len(distinct) > _MOST_QUIET_CATEGORIES:
+            doubt = (
+                f"{path}: each of the {len(distinct):,} values of {name!r} is taken as a category. "
+                f"If they are words, say so with `text` ({flag('text', name)})."
+            )
+            return replace(field, doubt=doubt), codes
         return field, codes
 
     def _as_id(self, field: Field, *, or_text: bool = False) -> Field:

@@ -78,7 +78,7 @@ class TableDocument(Document):
             raise DataError(
                 f"{self.file}: say where the labels are: `tags` for one column of tags "
                 f"({flag('tags', likely[0] if likely else 'NAME')}), or `labels` for a 0/1 column "
-                "per label (--labels A,B,C)."
+                f"per label (--labels A,B,C). {grid.listing}"
             )
         for position in set(positions) & self._table.unreadable.keys():
             raise DataError(grid.fields[position].refused)
