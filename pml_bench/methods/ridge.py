@@ -109,7 +109,7 @@ class AnchorScorer(PMLClassifier):
         return features, lambda T: linalg.cho_solve(factor, features.T @ T, check_finite=False)
 
     def _keep(self, weights: Array) -> None:
-        self.dual_coef_ = weights[:-1]
+        self.dual_coef_ = np.ascontiguousarray(weights[:-1])
         self.intercept_ = weights[-1] - self.means_ @ weights[:-1]
 
     def _scores(self, X: Matrix) -> Array:

@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from pml_bench.report.analysis import Analysis
-from pml_bench.report.plots.canvas import Plot, line_style, sheet
+from pml_bench.report.plots.canvas import COLOURS, Plot, line_style, sheet
 from pml_bench.report.study import TIME, Study, heading, printable
 
 #: Past this many panels, a figure keeps to the first metrics.
 _MOST_PANELS = 40
+_CHARACTERS_ACROSS = 23
 _LEVEL_NAMES = {
     "fixed-size": "candidates a row",
     "mean-size": "mean candidates a row",
@@ -42,7 +43,8 @@ def noise_plot(analyses: list[Analysis]) -> Plot | None:
         noise = study.datasets[dataset]["noise"]
         panel.set(title=printable(dataset), ylabel=heading(metric))
         panel.set_xlabel(_LEVEL_NAMES.get(noise, "noise level"))
-    return Plot.of(figure, "noise", "Noise level", _caption(study, metrics, analyses))
+    caption = _caption(study, metrics, analyses) + _left_out_note(study, looks)
+    return Plot.of(figure, "noise", "Noise level", caption)
 
 
 def sweep_plot(analyses: list[Analysis]) -> Plot | None:
@@ -110,7 +112,8 @@ def time_plot(analyses: list[Analysis]) -> Plot | None:
         log_seconds(panel, x[list(looks)])
         panel.set(title=printable(dataset), xlabel=heading(TIME), ylabel=heading(metric))
     caption = "Means over each dataset's levels and runs; the time axis is logarithmic."
-    return Plot.of(figure, "time", "Accuracy against time", caption + _oracle_note(study))
+    caption += _oracle_note(study) + _left_out_note(study, looks)
+    return Plot.of(figure, "time", "Accuracy against time", caption)
 
 
 def log_seconds(panel: Axes, seconds: Any) -> None:
@@ -130,9 +133,11 @@ def _rows_by_dataset(study: Study) -> dict[str, list[int]]:
 
 
 def _method_looks(analysis: Analysis) -> dict[int, dict[str, Any]]:
-    """Style the columns to draw: a sweep has its own figure, and is left out unless it competes."""
+    """Style the columns to draw. Sweeps, and all in a crowd, are left out unless they compete."""
     methods = analysis.study.methods
     columns = [c for c, m in enumerate(methods) if not m.sweep or c in analysis.contestants]
+    if len(columns) > len(COLOURS):
+        columns = analysis.contestants
     return {c: line_style(i, dashed=bool(methods[c].oracle)) for i, c in enumerate(columns)}
 
 
@@ -148,8 +153,15 @@ def _columns(groups: int, metrics: int) -> int:
 
 
 def _label_ticks(panel: Axes, positions: list[float], labels: list[str]) -> None:
-    step = -(-sum(len(label) + 1 for label in labels) // 28)
-    panel.set_xticks(positions[::step], labels[::step])
+    """Tick every position, and leave out a label that would touch the one before it."""
+    per_character = (positions[-1] - positions[0]) / _CHARACTERS_ACROSS
+    shown, free_from = [], -np.inf
+    for position, label in zip(positions, labels, strict=True):
+        half = (len(label) + 0.5) * per_character / 2
+        fits = position - half >= free_from
+        shown.append(label if fits else "")
+        free_from = position + half if fits else free_from
+    panel.set_xticks(positions, shown)
 
 
 def _caption(study: Study, metrics: list[str], analyses: list[Analysis]) -> str:
@@ -157,6 +169,10 @@ def _caption(study: Study, metrics: list[str], analyses: list[Analysis]) -> str:
     if len(metrics) < len(analyses):
         caption += " For the other metrics, run pml-bench report with --metric."
     return caption + _oracle_note(study)
+
+
+def _left_out_note(study: Study, drawn: dict[int, Any]) -> str:
+    return " Some columns that do not compete are left out." * (len(drawn) < len(study.methods))
 
 
 def _oracle_note(study: Study) -> str:
