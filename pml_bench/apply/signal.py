@@ -24,10 +24,10 @@ def features_predict_tags(X: Matrix, candidates: Array) -> bool:
     """
     random = np.random.default_rng(0)
     rows = random.permutation(len(candidates))[:_MOST_ROWS]
-    X, tags = X[rows], candidates[rows].astype(np.float32)
+    X, tags = X[rows], candidates[rows].astype(np.float64)
     tags = tags[:, np.argsort(-tags.var(axis=0), kind="stable")[:_MOST_TAGS]]
     tags -= tags.mean(axis=0)
-    X = (X if sparse.issparse(X) else fit_scaling(X, "standard").apply(X)).astype(np.float32)
+    X = fit_scaling(X, "minmax" if sparse.issparse(X) else "standard").apply(X)
     if _beats_shuffles(lambda Y: float(np.square(X.T @ Y).sum()), tags, random):
         return True
     graph = _neighbour_graph(X)
@@ -40,7 +40,7 @@ def _beats_shuffles(
     observed, shuffled = fit(tags), []
     for count in range(1, _SHUFFLES + 1):
         shuffled.append(fit(tags[random.permutation(len(tags))]))
-        if shuffled[-1] >= observed - 1e-4 * abs(observed) - 1e-3:  # a tie, but for rounding
+        if shuffled[-1] >= observed - 1e-9 * (abs(observed) + 1):  # a tie, but for rounding
             return False
         if count == _FIRST_SHUFFLES and (
             observed > np.mean(shuffled) + _BEYOND_DOUBT * np.std(shuffled)
@@ -58,5 +58,5 @@ def _neighbour_graph(X: Matrix) -> Matrix:
     k = max(1, min(_NEIGHBOURS, n_rows // 8))
     nearest = np.argpartition(distances, k - 1, axis=1)[:, :k]
     starts = np.arange(0, n_rows * k + 1, k)
-    ones = np.ones(n_rows * k, np.float32)
+    ones = np.ones(n_rows * k)
     return sparse.csr_matrix((ones, nearest.ravel(), starts), (n_rows, n_rows))
