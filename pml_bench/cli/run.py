@@ -10,6 +10,7 @@ import click
 
 from pml_bench.cli import printable
 from pml_bench.cli._experiment import only_option, set_option
+from pml_bench.cli._progress import ProgressDisplay, runs_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,7 +57,6 @@ def command(
         from rich.console import Console
 
         from pml_bench import api
-        from pml_bench.cli._progress import ProgressDisplay
 
     if time_limit is not None:
         overrides["time_limit"] = time_limit
@@ -118,19 +118,19 @@ def _show_plan(runs: "pd.DataFrame") -> None:
     click.echo(tabulate(cells.values.tolist(), list(cells.columns), disable_numparse=True))
     total = cells.drop(columns=CELL).sum()
     click.echo(
-        f"\n{total['to run']} runs to do ({total['fits']} fits), {total['stored']} already stored, "
-        f"{total['skipped']} skipped. Nothing was fitted or written."
+        f"\n{runs_text(total['to run'])} to do ({total['fits']} fits), "
+        f"{total['stored']} already stored, {total['skipped']} skipped. "
+        "Nothing was fitted or written."
     )
 
 
 def _show_messages(runs: "pd.DataFrame") -> None:
-    """Sum up warnings, skips and failures: a line for each method and message."""
-    for status, heading in (("ok", "Warning"), ("skipped", "Skipped"), ("failed", "Failed")):
+    """Sum up warnings and failures on standard error: a line for each method and message."""
+    for status, heading in (("ok", "Warning"), ("failed", "Failed")):
         told = runs[(runs["status"] == status) & (runs["message"] != "")]
         groups = list(told.groupby(["method", "message"], sort=False))
         for (method, message), group in groups[:_MOST_MESSAGES]:
-            count = "1 run" if len(group) == 1 else f"{len(group)} runs"
-            datasets = ", ".join(group["dataset"].unique())
+            count, datasets = runs_text(len(group)), ", ".join(group["dataset"].unique())
             click.echo(
                 printable(f"{heading}: {method} on {datasets} ({count}): {message}"), err=True
             )

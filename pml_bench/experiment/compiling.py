@@ -1,10 +1,12 @@
 """Compile a method's solvers before its first run, and keep compiling off every run's clock."""
 
 import getpass
+import signal
 import sys
 import tempfile
+import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from pml_bench.core.sharing import Bill, SharedWork
 from pml_bench.experiment.fitting import fit_built_in
@@ -21,6 +24,13 @@ from pml_bench.methods.registry import make_method
 
 _LONGEST_WAIT_SECONDS = 120
 _warmed: set[str] = set()
+
+
+def warm_up_all(tasks: Iterable[Task], problems: Mapping[str, Problem]) -> None:
+    """Compile in this process, so that none of its workers has to."""
+    with threadpool_limits(1):
+        for task in tasks:
+            warm_up(task, problems[task.trial.problem_hash])
 
 
 def warm_up(task: Task, problem: Problem, take_turns: bool = False) -> None:
@@ -43,7 +53,7 @@ def warm_up(task: Task, problem: Problem, take_turns: bool = False) -> None:
         for words in _code_paths(task, model):
             if (variant := repr((model.name, words, is_sparse))) not in _warmed:
                 _warmed.add(variant)
-                with _turn() if take_turns else ExitStack():
+                with _turn() if take_turns else _interrupt_deferred():
                     _fit_tiny(make_method(str(model.name), **words, random_state=0), is_sparse)
 
 
@@ -69,6 +79,22 @@ def _turn() -> Iterator[None]:
             path = Path(tempfile.gettempdir(), f"pml-bench-{getpass.getuser()}-compile.lock")
             held.enter_context(FileLock(path, timeout=_LONGEST_WAIT_SECONDS))
         yield
+
+
+@contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """Hold a first Ctrl-C until the block ends: the compiler's callbacks would swallow it."""
+    usual = signal.default_int_handler
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not usual:
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, usual))
+    try:
+        yield
+    finally:
+        if signal.signal(signal.SIGINT, usual) is usual:
+            raise KeyboardInterrupt
 
 
 class WorkWithoutCompiling(SharedWork):

@@ -149,8 +149,9 @@ class DatasetEntry(Section):
     @classmethod
     def _level_word_as_scheme(cls, data: Any) -> Any:
         """Accept `candidates: given`, which is how the results spell it."""
+        levels = _listed(data.get("candidates")) if isinstance(data, dict) else None
         for scheme, word in WITHOUT_LEVEL.items():
-            if isinstance(data, dict) and data.get("candidates") in (word, [word]):
+            if isinstance(levels, list) and levels == [word]:
                 return {"noise": scheme, **data, "candidates": None}
         return data
 
@@ -207,6 +208,21 @@ class MethodEntry(Section):
     time_limit: Number | None = Field(None, gt=0, description="Overrides the top-level limit.")
     datasets: Several[Label] | None = Field(None, description="Run on these only.")
     per_dataset: dict[str, DatasetOverride] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _estimator_as_entry(cls, data: Any) -> Any:
+        """From Python, a class or a scikit-learn estimator may stand for an entry or its class."""
+        entry = data if isinstance(data, dict) else {"class": data}
+        given = entry.get("class")
+        if isinstance(given, type):
+            return entry
+        if not hasattr(given, "get_params"):
+            return data
+        params = entry["class"].get_params(deep=False) | (entry.get("params") or {})
+        varied = {*(entry.get("grid") or ()), *(entry.get("sweep") or ())}
+        fixed = {key: value for key, value in params.items() if key not in varied}
+        return entry | {"class": type(given), "params": fixed}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -4,9 +4,6 @@ from collections import deque
 from collections.abc import Generator, Hashable, Iterable, Mapping, Sequence
 from multiprocessing.connection import wait
 
-from threadpoolctl import threadpool_limits
-
-from pml_bench.experiment.compiling import warm_up
 from pml_bench.experiment.tasks import Problem, Task
 from pml_bench.experiment.worker import POLL_SECONDS, Worker
 from pml_bench.store.runs import Outcome
@@ -46,10 +43,6 @@ class TaskQueue:
 def run_locally(tasks: Sequence[Task], problems: Mapping[str, Problem], jobs: int) -> Finishing:
     """Run tasks in `jobs` processes, all of which end when the generator does."""
     jobs = min(jobs, len(tasks))
-    if jobs > 1:  # compile once here, not in every worker
-        with threadpool_limits(1):
-            for task in tasks:
-                warm_up(task, problems[task.trial.problem_hash])
     queue = TaskQueue(tasks)
     workers = [Worker(jobs) for _ in range(jobs)]
     running: dict[Worker, Task] = {}

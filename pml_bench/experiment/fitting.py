@@ -50,8 +50,13 @@ def fit_foreign(
         if sparse.issparse(X) and not densify and "dense data is required" in str(error):
             return fit_foreign(estimator, X, candidates, X_test, seed, densify=True)
         if type(estimator).__module__.startswith("sklearn.") and "be a 1d array" in str(error):
-            per_label = OneVsRestClassifier(estimator)
-            return fit_foreign(per_label, X, candidates, X_test, seed, densify)
+            answer = fit_foreign(
+                OneVsRestClassifier(estimator), X, candidates, X_test, seed, densify
+            )
+            # The wrapper scores a constant label as 0 or 1, which is amid the others' scores.
+            answer.scores[:, ~candidates.any(axis=0)] = -np.inf
+            answer.scores[:, candidates.all(axis=0)] = np.inf
+            return answer
         raise
     shape = (X_test.shape[0], candidates.shape[1])
     labels = checked_labels(estimator.predict(_copy(X_test, densify)), shape, "predict")

@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from pml_bench import __version__
+from pml_bench.datasets.catalogue import cache_folder
 from pml_bench.experiment.columns import Column
 from pml_bench.experiment.execution import one_line
 from pml_bench.experiment.models import Model, shown
@@ -47,7 +48,10 @@ def make_manifest(plan: Plan) -> dict[str, Any]:
             **{library: version(library) for library in _LIBRARIES},
         },
         "datasets": {s.label: _dataset(s) for s in plan.settings if s.label in datasets},
-        "missing_datasets": {label: one_line(reason) for label, reason in plan.missing.items()},
+        "missing_datasets": {
+            label: one_line(reason.replace(str(cache_folder()), "$PML_BENCH_CACHE"))
+            for label, reason in plan.missing.items()
+        },
         "methods": described,
     }
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pml_bench.experiment.compiling import warm_up_all
 from pml_bench.experiment.dispatch import run_locally
 from pml_bench.experiment.manifest import make_manifest
 from pml_bench.experiment.plan import Plan, Run
@@ -53,6 +54,7 @@ def carry_out(
 
         finishing = run_on_cluster(to_do, problems, scheduler)
     else:
+        warm_up_all(to_do, problems)
         finishing = run_locally(to_do, problems, jobs)
     with closing(finishing):
         for finished in finishing:

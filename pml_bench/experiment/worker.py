@@ -12,6 +12,7 @@ import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.util import Finalize
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -111,6 +112,8 @@ def _loky_context() -> Any:
 def _serve(connection: Connection, cache_bytes: int, parent: int, forked: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which ends us
     _die_with(parent)
+    with suppress(OSError):  # if memory runs out, Linux should end this process before any other
+        Path("/proc/self/oom_score_adj").write_text("1000")
     os.environ.update({f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES})
     work, group, modules = WorkWithoutCompiling(cache_bytes), "", 0
     while True:

@@ -117,7 +117,7 @@ class _Builder:
             raise self._error(node, f"{node.value} lacks a space after its colon or dash")
         return _plain_value(node.value, place)
 
-    def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
+    def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[Any, Any]:
         merged: dict[str, Any] = {}
         own: dict[str, Any] = {}
         for key_node, value_node in node.value:
@@ -140,7 +140,11 @@ class _Builder:
                 raise self._error(key_node, f"duplicate key {key!r}, first given on line {first}")
             self.lines[*place, key] = key_node.start_mark.line + 1
             own[key] = self.build(value_node, (*place, key))
-        return merged | own
+        mapping: dict[Any, Any] = merged | own
+        in_parameter = any(key in FREE_FORM for key in place[:-1])
+        if in_parameter and all(map(_INTEGER.fullmatch, map(str, mapping))):  # as in class_weight
+            return {int(key): value for key, value in mapping.items()}
+        return mapping
 
     def _error(self, node: yaml.Node, problem: str) -> ConfigError:
         return ConfigError(f"{self.source}, line {node.start_mark.line + 1}: {problem}.")

@@ -23,8 +23,8 @@ def holds_results(folder: Path) -> bool:
             header = store.read(72)
         if header[68:] == APPLICATION_ID:
             return True
-        if not header:  # killed while the store was being made
-            return all(name.startswith(STORE) for name in _contents(folder))
+        if not header and all(name.startswith(STORE) for name in _contents(folder)):
+            return True  # killed while the store was being made
     if not (folder / MANIFEST).is_file():
         return False
     if b'"format_version"' not in (folder / MANIFEST).read_bytes():
@@ -58,7 +58,7 @@ def claimed(folder: Path, is_ours: Callable[[Path], bool] = holds_results) -> It
         ) from None
     try:
         check_folder(folder, is_ours)
-        for leftover in folder.glob(f"{_PARTIAL}*"):
+        for leftover in [*folder.glob(f"{_PARTIAL}*"), *folder.glob(f"*/{_PARTIAL}*")]:
             leftover.unlink(missing_ok=True)
         yield
     finally:

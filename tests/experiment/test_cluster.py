@@ -16,7 +16,7 @@ pytest.importorskip("distributed")
 
 @pytest.fixture
 def dask(tmp_path):
-    """Yield the scheduler's address and the workers' processes, which run in an empty folder."""
+    """Yield an address, then the scheduler's and the workers' processes, in an empty folder."""
     home, processes = tmp_path / "cluster", []
     home.mkdir()
 
@@ -32,7 +32,7 @@ def dask(tmp_path):
             start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", ".")
         file = home / "scheduler.json"
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        yield json.loads(file.read_text())["address"], processes[1:]
+        yield json.loads(file.read_text())["address"], *processes
     finally:
         for process in processes:
             process.kill()
@@ -43,7 +43,7 @@ def dask(tmp_path):
 def test_a_cluster_that_loses_a_worker_gives_the_figures_of_one_job(lab, dask, monkeypatch):
     from distributed import Client
 
-    address, workers = dask
+    address, scheduler, *workers = dask
     sent, scatter = [], Client.scatter
 
     def counting_scatter(client, data, workers, **options):
@@ -79,6 +79,16 @@ def test_a_cluster_that_loses_a_worker_gives_the_figures_of_one_job(lab, dask, m
 
     runs = lab.configure(hangs, split={"repeats": 1}).run(scheduler=address).runs
     assert [*runs["message"]] == ["Stopped at the time limit of 0.1 s."]
+
+    def kill_the_scheduler_mid_run(_):
+        if len(lab.fits) > fits:
+            scheduler.kill()
+
+    fits = len(lab.fits)
+    hold.touch()
+    lab.configure(mine("Held"))
+    with pytest.raises(ConnectionError, match="Lost the scheduler"):
+        lab.run(scheduler=address, fresh=True, on_progress=kill_the_scheduler_mid_run)
 
 
 def test_a_scheduler_that_does_not_answer_is_named(lab, monkeypatch):

@@ -60,6 +60,11 @@ def test_values_are_typed_as_people_mean_them():
     }
 
 
+def test_a_parameter_may_map_numbers_and_a_dataset_may_be_called_by_one():
+    data = read_yaml("{params: {class_weight: {0: 1, 1: 5}}, per_dataset: {2020: x}}", "x").data
+    assert data == {"params": {"class_weight": {0: 1, 1: 5}}, "per_dataset": {"2020": "x"}}
+
+
 def test_anchors_and_merges_work():
     data = read_yaml("[&a {x: 1, y: 2}, {<<: *a, y: 3}]", "x").data
     assert data == [{"x": 1, "y": 2}, {"x": 1, "y": 3}]

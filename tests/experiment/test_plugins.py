@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.io import savemat
+from sklearn.linear_model import LogisticRegression
 
 import pml_bench
+from pml_bench.experiment.fitting import fit_foreign
 from pml_bench.protocol.metrics import METRICS
 from tests.experiment.lab import mine
 
@@ -107,6 +109,14 @@ def test_scikit_learn_classifiers_work_as_they_are(lab):
     assert [*runs["message"]] == [""] * len(entries)
     assert (runs["average_precision"] > 0.7).all()
     assert len(runs[list(METRICS)][:4].drop_duplicates()) == 1
+
+
+def test_a_classifier_fitted_per_label_ranks_constant_labels_first_and_last(lab):
+    candidates = np.column_stack([np.ones(80), lab.Y, np.zeros(80)]).astype(bool)
+    with pytest.warns(UserWarning, match="in all training examples"):
+        scores = fit_foreign(LogisticRegression(), lab.X, candidates, lab.X, 0, False).scores
+    assert (scores.argmax(axis=1) == 0).all()
+    assert (scores.argmin(axis=1) == 6).all()
 
 
 def test_scikit_multilearn_agrees_with_scikit_learn(lab):

@@ -34,7 +34,11 @@ def held(lab):
     """A command that has stored two of its five runs and is stuck in the third."""
     lab.configure(mine("Held"), split={"repeats": 5})
     (lab.folder / "hold").touch()
-    with lab.start(start_new_session=True) as command:
+    # A shell ignores Ctrl-C in its background jobs, and the command would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    command = lab.start(start_new_session=True)
+    signal.signal(signal.SIGINT, before)
+    with command:
         try:
             wait_until(lambda: len(lab.fits) == 3 and len(RunStore(lab.out).read()) == 2)
             yield command
@@ -133,9 +137,12 @@ def test_fresh_fits_again(lab):
     assert len(lab.fits) == 4
 
 
-def test_a_committed_folder_has_no_store_and_is_fitted_again(lab):
+@pytest.mark.parametrize("killed_making_the_store", [False, True])
+def test_a_committed_folder_has_no_store_and_is_fitted_again(lab, killed_making_the_store):
     lab.configure().run()
     (lab.out / "store.sqlite").unlink()
+    if killed_making_the_store:
+        (lab.out / "store.sqlite").touch()
     assert lab.cli_run().exit_code == 0
     assert len(lab.fits) == 4
 

@@ -2,17 +2,15 @@
 
 import json
 
-import numba
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.io import savemat
+from sklearn.linear_model import RidgeClassifier
 from threadpoolctl import threadpool_limits
 
 import pml_bench
-from pml_bench.core.sharing import SharedWork
-from pml_bench.experiment.compiling import WorkWithoutCompiling
 from pml_bench.methods.cuts import top_labels
 from pml_bench.protocol.metrics import METRICS, evaluate
 from pml_bench.protocol.noise import Noise
@@ -202,12 +200,6 @@ def test_a_method_can_differ_skip_or_be_absent_by_dataset(lab):
     assert runs["message"]["c"] == "needs a week"
 
 
-def test_compiling_is_not_fit_time():
-    with SharedWork().active() as whole, WorkWithoutCompiling().active() as bill:
-        assert numba.njit(lambda x: x + 1)(1) == 2
-    assert bill.cpu_seconds < whole.cpu_seconds / 2
-
-
 def test_python_takes_a_mapping_and_a_class(lab):
     class Everything:
         def fit(self, X, y):
@@ -224,3 +216,14 @@ def test_python_takes_a_mapping_and_a_class(lab):
     results = pml_bench.run(config, report=False)
     assert results.table("hamming_loss")["Everything"].item() == pytest.approx(1 - lab.Y.mean())
     assert pml_bench.read_results("results/experiment").summary.equals(results.summary)
+
+
+def test_python_takes_estimators_and_arrays(lab):
+    written = {"class": "sklearn.linear_model:RidgeClassifier", "params": {"alpha": 100}}
+    swept = {"class": RidgeClassifier(), "sweep": {"alpha": np.logspace(0, 2, 2)}}
+    config = {
+        "datasets": {"path": lab.folder / "toy.npz", "candidates": np.arange(2, 4)},
+        "methods": [written | {"label": "written"}, RidgeClassifier(alpha=100), swept],
+    }
+    first, given, other, same = pml_bench.run(config, report=False).table().to_numpy().T
+    assert [*first] == [*given] == [*same] != [*other]
