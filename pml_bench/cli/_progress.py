@@ -64,8 +64,9 @@ class ProgressDisplay:
         elif time.monotonic() - self._shown_at >= pause:
             self._shown_at = time.monotonic()
             if self._live:
-                counts = {"total": progress.to_do, "completed": progress.done}
-                self._bar.update(self._task, description=f"Fitting{failed}", **counts)
+                self._bar.update(
+                    self._task, description=f"Fitting{failed}", completed=progress.done
+                )
                 self._bar.refresh()
             else:
                 click.echo(f"{progress.done} of {progress.to_do} runs done{failed}.", err=True)

@@ -14,6 +14,9 @@ from pml_bench.protocol.noise import WITHOUT_LEVEL
 
 Schema = dict[str, Any]
 
+# Behind a validator, Pydantic leaves bounds under its own names.
+_BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
+
 
 def config_schema() -> Schema:
     """Return the schema for this installation, with the methods that other packages add."""
@@ -66,7 +69,7 @@ def _tidied(node: Any) -> Any:
         return [_tidied(item) for item in node]
     if not isinstance(node, dict):
         return node
-    node = {key: _tidied(value) for key, value in node.items() if key != "title"}
+    node = {_BOUNDS.get(key, key): _tidied(node[key]) for key in node if key != "title"}
     if node.get("default", "") is None:
         del node["default"]
     if {"type": "null"} in node.get("anyOf", ()):

@@ -88,6 +88,7 @@ def test_the_schema_accepts_the_shipped_configs(validator, config):
         ({"name": "br", "grid": {"C": [1, 2]}, "select": "oracle"}, True),
         ({"class": "x.py:X", "params": {"anything": 1}}, True),
         ("dramma", False),
+        ({"name": "br", "time_limit": 0}, False),
         ({"name": "br", "lable": "x"}, False),
         ({"name": "br", "params": {"kernal": "linear"}}, False),
     ],
