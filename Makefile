@@ -5,6 +5,7 @@ BIN := .venv/bin
 
 PAPERS := drama-table2 drama-table3 drama-figure2 xie-huang xie-huang-figure2 xie-huang-converged
 LEADERBOARDS := leaderboard-f1 leaderboard-ranking robustness ablation
+BENCHMARKS ?= speed growth approximation readers cleaning
 
 # Runs every config even if one fails, compares what there is, and then reports the failure.
 define run_and_compare
@@ -34,9 +35,7 @@ leaderboard: .venv/has-core
 	$(call run_and_compare,$(LEADERBOARDS))
 
 benchmark: .venv/has-benchmark
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.scale
-	$(BIN)/python -m benchmarks.approximation
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,9 +4,10 @@ seed: 0
 noise: fixed-size
 split: {kind: holdout, test_size: 0.2, repeats: 5}
 datasets:
-  - {name: emotions, candidates: [4]}
+  - {name: emotions, candidates: [4], scale: none}
   - {name: yeast, candidates: [10]}
   - name: cal500
+    scale: none
     candidates: [10]
     keep_labels: {first: 15}
     drop_unlabelled: true

@@ -6,9 +6,10 @@ seed: 0
 noise: fixed-size
 split: {kind: holdout, test_size: 0.2, repeats: 5}
 datasets:
-  - {name: emotions, candidates: [3, 4, 5]}
+  - {name: emotions, candidates: [3, 4, 5], scale: none}
   - {name: yeast, candidates: [6, 7, 8, 9, 10, 11, 12, 13]}
   - name: cal500
+    scale: none
     candidates: [6, 7, 8, 9, 10, 11, 12, 13]
     keep_labels: {first: 15}
     drop_unlabelled: true

@@ -53,7 +53,7 @@ class SharedWork:
         """Share steps within the block. The bill is complete when the block ends."""
         token = _ACTIVE.set(self)
         try:
-            with self._billing() as bill:
+            with self.billing() as bill:
                 yield bill
         finally:
             _ACTIVE.reset(token)
@@ -61,7 +61,7 @@ class SharedWork:
             bill.cpu_seconds += sum(cpu for _, cpu in bill.steps.values())
 
     @contextmanager
-    def _billing(self) -> Iterator[Bill]:
+    def billing(self) -> Iterator[Bill]:
         """Time a block, less the steps computed inside it, which are listed instead."""
         bill = Bill()
         self._open_bills.append(bill)
@@ -80,7 +80,7 @@ class SharedWork:
     def _result(self, key: str, compute: Callable[[], T]) -> T:
         entry = self._entries.pop(key, None)
         if entry is None:
-            with self._billing() as bill, warnings.catch_warnings(record=True) as warned:
+            with self.billing() as bill, warnings.catch_warnings(record=True) as warned:
                 warnings.simplefilter("always")
                 value = compute()
             steps = {**bill.steps, key: (bill.seconds, bill.cpu_seconds)}

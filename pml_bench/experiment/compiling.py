@@ -110,7 +110,7 @@ class WorkWithoutCompiling(SharedWork):
     def _compiler_unbilled(self) -> Any:
         from numba.core import event
 
-        billing, open_spans = self._billing, []
+        billing, open_spans = self.billing, []
 
         class Unbilled(event.Listener):
             """A bill takes its time off the enclosing one; these are then thrown away."""

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pml_bench.core.arrays import Array, Matrix, dense
 from pml_bench.core.errors import DataError
-from pml_bench.methods.parameters import Allowed, check_parameters
+from pml_bench.methods.parameters import SEED, Allowed, check_parameters
 
 _FEATURE_FORMAT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64, "order": "C"}
 
@@ -49,7 +49,7 @@ class PMLClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def check_params(self) -> None:
         """Raise ConfigError for a parameter outside its allowed values."""
-        check_parameters(self.get_params(deep=False), self.allowed)
+        check_parameters(self.get_params(deep=False), {"random_state": SEED, **self.allowed})
 
     def fit(self, X: Matrix, y: Matrix) -> Self:
         """Fit to the rows X and their candidate labels y, an n x q matrix of 0 and 1."""
@@ -61,12 +61,15 @@ class PMLClassifier(ClassifierMixin, BaseEstimator, ABC):
         candidates = np.ascontiguousarray(y == 1)
         self.classes_ = np.arange(y.shape[1])
         self.label_dtype_ = "<i8" if y.dtype == object else y.dtype.str
-        self.seen_labels_ = candidates.any(axis=0)
+        self.seen_labels_: Array = candidates.any(axis=0)
         self._fit(_canonical(X), candidates)
         return self
 
     def decision_function(self, X: Matrix) -> Array:
-        """Score each label of each row. Labels that were never a candidate rank last."""
+        """Score each label of each row. Labels that were never a candidate rank last.
+
+        Scores are on the method's own scale, so its cut need not be at zero.
+        """
         return self._rank_unseen_last(self._scores(self._checked(X)))
 
     def training_scores(self, X: Matrix) -> Array:

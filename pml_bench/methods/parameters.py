@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
+from numpy.random import RandomState
+
 from pml_bench.core.errors import ConfigError, did_you_mean
 
 
@@ -51,6 +53,14 @@ POSITIVE = Allowed("a number above 0", lambda value: _is_number(value) and value
 NON_NEGATIVE = Allowed("a number from 0 up", lambda value: _is_number(value) and value >= 0)
 SHARE = Allowed("a number from 0 to 1", lambda value: _is_number(value) and 0 <= value <= 1)
 FLAG = one_of(True, False)
+SEED = Allowed(
+    "None, a RandomState or a whole number from 0 to 2**32 - 1",
+    lambda value: (
+        value is None
+        or isinstance(value, RandomState)
+        or (whole(0).accepts(value) and value < 2**32)
+    ),
+)
 
 
 def check_parameters(values: Mapping[str, Any], allowed: Mapping[str, Allowed]) -> None:

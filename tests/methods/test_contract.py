@@ -43,16 +43,24 @@ EXPECTED_FAILURES = {
     "check_fit2d_1feature": SINGLE_LABEL,
 }
 CUT_AT_ZERO = {"Drama", "NaiveDrama", "ParticleVLS", "CPLST", "BinaryRelevance"}
+ONE_LOOP = {"PMLNI", "PMLLENFN", "PMLPLR"}
 
 
 def expected_failures(estimator):
     reasons = dict(EXPECTED_FAILURES)
     if type(estimator).__name__ not in CUT_AT_ZERO:
         reasons["check_classifier_multioutput"] = "the method's own cut is not at a score of zero"
-    if "max_iter" in estimator.get_params():
+    if "max_iter" in estimator.get_params() and type(estimator).__name__ not in ONE_LOOP:
         reasons["check_non_transformer_estimators_n_iter"] = (
             "max_iter caps many inner solves, so there is no one n_iter_; reaching it warns"
         )
+    if hasattr(estimator, "predict_proba"):
+        for check in (
+            "estimator_sparse_array",
+            "estimator_sparse_matrix",
+            "decision_proba_consistency",
+        ):
+            reasons[f"check_{check}"] = "the check expects a probability per class, not per label"
     return reasons
 
 
@@ -177,7 +185,7 @@ def test_candidates_must_be_a_binary_matrix(method):
 def test_every_parameter_is_checked_and_the_method_is_credited(name):
     method = make_method(name)
     assert method.citation
-    for parameter in method.get_params().keys() - {"random_state"}:
+    for parameter in method.get_params():
         with pytest.raises(ConfigError, match=parameter):
             make_method(name, **{parameter: "nonsense"})
 
