@@ -98,7 +98,7 @@ def test_headline_figures(results):
         "leaderboard-f1.sieve_rank": 17 / 16,
         "leaderboard-ranking.settings": 18,
         "leaderboard-ranking.reached": 15,
-        "leaderboard-ranking.claimed": 13,
+        "leaderboard-ranking.claimed": 10,
     }
     assert {key: figures[key] for key in expected} == pytest.approx(expected)
     assert figures["leaderboard-f1.best_published"] == pytest.approx(0.559, abs=5e-4)
@@ -115,7 +115,7 @@ def test_headline_figures(results):
         "| DRAMA, Table 3 | br-gaussian | 48 | 0.500 (0.030) | 0% (0%) | 0% (100%) | +0.530 |",
         "| cal500 27 | ours | 0.403±0.010 | **0.502±0.010** |",
         "|  | published | **0.4027±0.0118** | 0.4025±0.0054 |",
-        "|  | difference | +0.000 | +0.100 ✗ | +0.000 | +0.000 | +0.000 | +0.000 | −0.030 |",
+        "|  | difference | 0.000 | +0.100 ✗ | 0.000 | 0.000 | 0.000 | 0.000 | −0.030 |",
         "| Boosting helps: DRAMA beats N-DRAMA | does not hold | 2 of 48 | 45 of 48 |",
         "| … with br-gaussian | does not hold | 0 of 48 |",
         "| PML-lc or PML-fp has the least Hamming loss | holds | 7 of 7 | 7 of 7 |",
@@ -139,7 +139,7 @@ def test_the_reproduction_page(reproduction, line):
         "| yeastcc given | no claim",
         "| yeastcc | in doubt: a rival scores higher here | 0.554 | 0.454 | +0.100 |",
         "| yeastmf | in doubt: 2,594 of the paper's 6,139 rows |",
-        "| medical | a rival scores lower here |",
+        "| medical | in doubt: a rival scores lower here |",
         "| yeast | agree |",
         "| pml-lenfn | yeastbp given | 3 skipped | skipped for a reason |",
         "| flip | e-flip 0.1 | 0.600 | 0.500 (nlr) | +0.100 | 0.700 |",

@@ -183,19 +183,18 @@ def _record_blocks(study: Study) -> list[str]:
             blocks += [f"### Against the records: {heading(metric)}", _record_grid(table, 3)]
     rows = []
     for row in records.agreement(study).to_dict("records"):
-        verdict = "a rival scores lower here" if row["lower"] else "agree"
+        verdict = f"in doubt: {row['doubt']}" if row["doubt"] else "agree"
         pairs = [(row[label], row[f"{label} published"]) for label in records.WITNESSES]
         figures = [t for a, b in pairs for t in (figure(a), figure(b), signed(a - b))]
-        rows.append([row["dataset"], f"in doubt: {row['doubt']}" if row["doubt"] else verdict])
-        rows[-1] += figures
+        rows.append([row["dataset"], verdict, *figures])
     header = [name for label in records.WITNESSES for name in (label, "Published", "Difference")]
     return [
         *blocks,
         "### Do the protocols agree?",
         "Two of our rivals are in the same published table. If we ran its protocol, their average "
         f"precision, as a mean over a dataset's levels, should be within {records.AGREEMENT} of "
-        "the paper's. No record is claimed where either scores higher than that, or where our rows "
-        "are not the paper's. A rival that scores lower does not make the record easier to reach.",
+        "the paper's. No record is claimed where either is further off, or where our rows are not "
+        "the paper's.",
         grid(["Dataset", "Protocols", *header], rows, stub=2),
     ]
 

@@ -51,11 +51,7 @@ def against_records(study: Study, metric: str) -> pd.DataFrame:
 
 
 def agreement(study: Study) -> pd.DataFrame:
-    """Judge each dataset's protocol by its rows and by the witnesses; `doubt` says what is amiss.
-
-    Witnesses that fall short of their published figures raise no doubt: they make a record harder
-    to reach, not easier.
-    """
+    """Judge each dataset's protocol by its rows and by the witnesses; `doubt` says what is amiss."""
     sizes = published("datasets").query("paper == 'lv'").set_index("dataset")["rows"]
     rows = []
     for dataset, records in _records().groupby("dataset", sort=False):
@@ -69,10 +65,11 @@ def agreement(study: Study) -> pd.DataFrame:
         doubts = {
             f"{count:,} of the paper's {sizes[dataset]:,} rows": count != sizes[dataset],
             "a rival scores higher here": (gaps > AGREEMENT).any(),
+            "a rival scores lower here": (gaps < -AGREEMENT).any(),
             "neither rival was run": np.isnan(gaps).all(),
         }
         doubt = "; ".join(words for words, applies in doubts.items() if applies)
-        rows.append(row | {"doubt": doubt, "lower": (gaps < -AGREEMENT).any()})
+        rows.append(row | {"doubt": doubt})
     return pd.DataFrame(rows)
 
 

@@ -19,7 +19,9 @@ def figure(value: float, digits: int = 3) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{round(value, 3) + 0.0:+.3f}".replace("-", "−") if np.isfinite(value) else ""
+    if not np.isfinite(value):
+        return ""
+    return f"{value:+.3f}".replace("-", "−") if abs(value) >= 0.0005 else "0.000"
 
 
 def percent(share: float) -> str:
