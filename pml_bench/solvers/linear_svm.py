@@ -1,12 +1,14 @@
 """Linear SVM and SVR with an unpenalised bias, as LIBSVM defines them, without a Gram matrix."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pml_bench.core.arrays import Array, Matrix
 from pml_bench.solvers.convergence import warn_at_cap
-from pml_bench.solvers.dual_descent import descend, row_scores, survey_margins, sweep_margins
+from pml_bench.solvers.dual_descent import descend
+from pml_bench.solvers.dual_passes import row_scores, survey_margins, sweep_margins
 from pml_bench.solvers.whitening import Whitened
 
 
@@ -62,11 +64,11 @@ class LinearSvms:
         def survey(white: Whitened, weights: Array) -> tuple[float, float, Array]:
             return survey_margins(white.rows, used, weights, *problem)
 
-        def sweep(white: Whitened, weights: Array, centre: Array, rows: Array, count: int) -> None:
+        def sweep(white: Whitened, weights: Array, centre: Array, *plan: Any) -> None:
             metric = (white.squared_norms, centre, white.keep)
-            sweep_margins(white.rows, used, weights, *problem, *metric, order, rows, count)
+            sweep_margins(white.rows, used, weights, *problem, *metric, order, *plan)
 
-        weights, centre = np.zeros((2, len(self.whitened.keep)))
+        weights, centre = np.zeros((2, 1, len(self.whitened.keep)))
         weights, objective, converged = descend(
             self.whitened, survey, sweep, weights, centre, self.tol, self.max_iter
         )

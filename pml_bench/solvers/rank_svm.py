@@ -1,13 +1,15 @@
 """The weighted rank loss of RankSVM, PML-lc and PML-fp, with unpenalised biases."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pml_bench.core.arrays import Array, Matrix
 from pml_bench.core.memory import require_memory
 from pml_bench.solvers.convergence import warn_at_cap
-from pml_bench.solvers.dual_descent import clip_pairs, descend, survey_pairs, sweep_pairs
+from pml_bench.solvers.dual_descent import descend
+from pml_bench.solvers.dual_passes import clip_pairs, survey_pairs, sweep_pairs
 from pml_bench.solvers.whitening import Whitened
 
 
@@ -53,9 +55,9 @@ class RankSvms:
         def survey(white: Whitened, weights: Array) -> tuple[float, float, Array]:
             return survey_pairs(white.Z @ weights.T, *pairs)
 
-        def sweep(white: Whitened, weights: Array, centre: Array, rows: Array, count: int) -> None:
+        def sweep(white: Whitened, weights: Array, centre: Array, *plan: Any) -> None:
             metric = (white.squared_norms, centre, white.keep)
-            sweep_pairs(white.rows, weights, *pairs, *metric, order, rows, count)
+            sweep_pairs(white.rows, weights, *pairs, *metric, order, *plan)
 
         weights, objective, converged = descend(
             white, survey, sweep, weights, centre, self.tol, self.max_iter
