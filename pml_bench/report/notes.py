@@ -22,10 +22,12 @@ def protocol_note(study: Study, in_table: bool = True) -> str:
     noise = {label: noise_of(study, label) for label in study.datasets}
     schemes = grouped(noise.items()) if len(set(noise.values())) > 1 else "".join({*noise.values()})
     selected = grouped((m.label, m.selection) for m in study.methods if m.selection)
-    oracles = grouped((m.label, m.oracle) for m in study.methods if m.oracle)
+    oracles = grouped(
+        (m.family, use) for m in study.methods if m.oracle for use in m.oracle.split("; ")
+    )
     by_dataset = ", ".join(
         dict.fromkeys(
-            m.sweep["of"] if m.sweep else m.label
+            m.family
             for m in study.methods
             if any(override.keys() - {"skip"} for override in m.per_dataset.values())
         )
@@ -96,9 +98,9 @@ def p_text(p_value: float, equals: str = "") -> str:
 
 def grouped(phrases: Iterable[tuple[str, str]]) -> str:
     """Write each phrase once, followed by the names that it holds for."""
-    names: dict[str, list[str]] = {}
+    names: dict[str, dict[str, None]] = {}
     for name, phrase in phrases:
-        names.setdefault(phrase.rstrip("."), []).append(name)
+        names.setdefault(phrase.rstrip("."), {})[name] = None
     return "; ".join(f"{phrase} [{', '.join(group)}]" for phrase, group in names.items())
 
 

@@ -40,6 +40,11 @@ class Method:
     per_dataset: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     @property
+    def family(self) -> str:
+        """The label that all the columns of a sweep share."""
+        return self.sweep["of"] if self.sweep else self.label
+
+    @property
     def shown(self) -> str:
         """The label, with a dagger if the column saw true training labels."""
         return printable(self.label) + ("†" if self.oracle else "")

@@ -118,7 +118,7 @@ def test_headline_figures(results):
         "|  | difference | 0.000 | +0.100 ✗ | 0.000 | 0.000 | 0.000 | 0.000 | −0.030 |",
         "| Boosting helps: DRAMA beats N-DRAMA | does not hold | 2 of 48 | 45 of 48 |",
         "| … with br-gaussian | does not hold | 0 of 48 |",
-        "| PML-lc or PML-fp has the least Hamming loss | holds | 7 of 7 | 7 of 7 |",
+        "| PML-lc† or PML-fp has the least Hamming loss | holds | 7 of 7 | 7 of 7 |",
         "spans at most 0.02) | mixed | 1 of 2 |",
         "| emotions | 100 (593) | 7 (72) | 5 (6) | 1.50 (1.87) | 2, 3, 4 | 2.25, 3.25, 4.25 |",
         "| yeast 10 | ours | **0.215±0.010** | **0.215±0.010** | 0.617±0.010 |",

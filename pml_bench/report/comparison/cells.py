@@ -59,7 +59,11 @@ def reading_cells(table: PaperTable, studies: Studies) -> pd.DataFrame:
             if method and not column.sweep:
                 parts.append(_beside(cells[cells["method"] == method], study, column.label))
     readings = pd.concat(parts).dropna(subset="ours").drop_duplicates([*ROW, "label"])
-    return readings.sort_index(kind="stable").reset_index(drop=True)
+    readings = readings.sort_index(kind="stable")
+    # A reading that only changes the cut would repeat its method's ranking metrics.
+    repeats = readings["ours"] == paired_cells(table, studies)["ours"][readings.index].to_numpy()
+    readings = readings.assign(repeats=repeats.to_numpy()).reset_index(drop=True)
+    return readings[~readings.groupby(["label", "metric"])["repeats"].transform("all").astype(bool)]
 
 
 def _beside(cells: pd.DataFrame, study: Study | None, label: str) -> pd.DataFrame:

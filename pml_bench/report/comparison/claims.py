@@ -9,7 +9,7 @@ import pandas as pd
 from pml_bench.report.comparison.cells import CLOSE, DRAMA_2, DRAMA_3, XIE_2, PaperTable, gains
 from pml_bench.report.comparison.duels import OURS, THEIRS, duels
 from pml_bench.report.comparison.sources import Studies
-from pml_bench.report.comparison.text import grid, signed
+from pml_bench.report.comparison.text import ORACLE, grid, signed
 from pml_bench.report.study import Study
 
 Cells = dict[PaperTable, pd.DataFrame]
@@ -17,7 +17,8 @@ Cells = dict[PaperTable, pd.DataFrame]
 _NOTE = (
     "A case is one dataset, level and metric. A claim holds if it is true in at least two thirds "
     "of the cases, and does not hold if it is true in under a third. The lead is the mean over the "
-    "cases. A row that starts with … repeats the claim above it against another reading."
+    "cases. A row that starts with … repeats the claim above it against another reading. "
+    f"{ORACLE}"
 )
 
 
@@ -30,7 +31,7 @@ class Lead:
     leaders: tuple[str, ...]
     others: tuple[str, ...]
     by: str = "max"
-    #: Datasets or metrics to which the claim keeps.
+    #: The metrics to which the claim keeps; by default all.
     scope: tuple[str, ...] = ()
     with_readings: bool = False
 
@@ -54,13 +55,6 @@ _LEADS = (
         ("br", "pml-knn"),
         by="mean",
     ),
-    Lead(
-        "CPLST is the best baseline on emotions and cal500",
-        DRAMA_3,
-        ("cplst",),
-        ("p-vls", "p-map", "pml-knn", "br"),
-        scope=("emotions", "cal500"),
-    ),
     Lead("PML-lc or PML-fp ranks labels best", XIE_2, _PML, _MULTI_LABEL, scope=_RANKING),
     Lead(
         "PML-lc or PML-fp has the least Hamming loss",
@@ -70,7 +64,6 @@ _LEADS = (
         scope=("hamming_loss",),
         with_readings=True,
     ),
-    Lead("LIFT is the best of the four baselines", XIE_2, ("lift",), _MULTI_LABEL[:3]),
 )
 _SWEEPS = {
     "drama": ("drama-figure2", "DRAMA is stable in k"),
@@ -90,13 +83,16 @@ def claim_blocks(cells: Cells, readings: Cells, studies: Studies) -> list[str]:
         if folder in studies:
             rows.append(_stability_row(words, studies[folder]))
     rows = [row for row in rows if row]
+    oracles = {m.family for study in studies.values() for m in study.methods if m.oracle}
+    for row in rows:
+        row[0] = " ".join(word + "†" * (word.lower() in oracles) for word in row[0].split())
     header = ["Claim", "Verdict", "True here in", "In the paper's figures", "Lead here"]
     return ["## The papers' claims", grid(header, rows, stub=2), _NOTE] if rows else []
 
 
 def _lead_rows(lead: Lead, cells: pd.DataFrame, readings: pd.DataFrame) -> Iterator[list[str]]:
     if lead.scope:
-        cells = cells[cells["dataset"].isin(lead.scope) | cells["metric"].isin(lead.scope)]
+        cells = cells[cells["metric"].isin(lead.scope)]
     ours = gains(cells, "ours")
     margins = _margins(lead, ours)
     theirs = _margins(lead, gains(cells, "published"))
@@ -130,7 +126,7 @@ def _significance_row(study: Study) -> list[str]:
     table = duels(study)
     totals = table[table["versus"].isin(_MULTI_LABEL)][OURS + THEIRS].sum()
     ours, theirs = (np.repeat([True, False, False], totals[side]) for side in (OURS, THEIRS))
-    return _row("PML-lc and PML-fp beat each baseline significantly, at every size", ours, theirs)
+    return _row("PML-lc and PML-fp beat each baseline significantly, over all sizes", ours, theirs)
 
 
 def _stability_row(words: str, study: Study) -> list[str]:

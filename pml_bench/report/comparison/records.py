@@ -51,7 +51,7 @@ def against_records(study: Study, metric: str) -> pd.DataFrame:
 
 
 def agreement(study: Study) -> pd.DataFrame:
-    """Judge each dataset's protocol by its rows and by the witnesses; `doubt` says what is amiss."""
+    """Judge each dataset's protocol by its rows and the witnesses; `doubt` says what is amiss."""
     sizes = published("datasets").query("paper == 'lv'").set_index("dataset")["rows"]
     rows = []
     for dataset, records in _records().groupby("dataset", sort=False):

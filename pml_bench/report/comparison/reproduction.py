@@ -154,7 +154,8 @@ def _reading_scorecard(cells: Cells, readings: Cells) -> list[str]:
         "## Other readings",
         "Where a paper can be read in more than one way, the plain method name is the reading that "
         "answers to its column. The others are below, with that reading's figure on the same cells "
-        "in brackets. Gain: the mean by which the other reading performs better.",
+        "in brackets. A metric that a reading leaves as it is does not count. Gain: the mean by "
+        "which the other reading performs better.",
         grid(["Table", "Reading", "Cells", *_CLOSENESS, "Gain"], rows, stub=2),
     ]
 

@@ -115,7 +115,7 @@ def sheet(
         left, bottom = column / columns + 0.62 / width, height - top - (row + 1) * size[1] + 0.45
         extent = (1 / columns - 0.76 / width, (size[1] - 0.72) / height)
         panel = figure.add_axes((left, bottom / height, *extent))
-        panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        panel.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], min_n_ticks=3))
         panel.xaxis.set_label_coords(0.5, -0.26 / (size[1] - 0.72))
         panel.yaxis.set_label_coords(-0.45 / (extent[0] * width), 0.5)
         panels.append(panel)

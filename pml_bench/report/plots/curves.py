@@ -7,11 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from pml_bench.report.analysis import Analysis
-from pml_bench.report.plots.canvas import COLOURS, Plot, line_style, sheet
+from pml_bench.report.plots.canvas import Plot, line_style, sheet
 from pml_bench.report.study import TIME, Study, heading, printable
 
 #: Past this many panels, a figure keeps to the first metrics.
 _MOST_PANELS = 40
+_CROWD = 9
 _CHARACTERS_ACROSS = 23
 _LEVEL_NAMES = {
     "fixed-size": "candidates a row",
@@ -136,7 +137,7 @@ def _method_looks(analysis: Analysis) -> dict[int, dict[str, Any]]:
     """Style the columns to draw. Sweeps, and all in a crowd, are left out unless they compete."""
     methods = analysis.study.methods
     columns = [c for c, m in enumerate(methods) if not m.sweep or c in analysis.contestants]
-    if len(columns) > len(COLOURS):
+    if len(columns) > max(_CROWD, len(analysis.contestants) + 2):
         columns = analysis.contestants
     return {c: line_style(i, dashed=bool(methods[c].oracle)) for i, c in enumerate(columns)}
 
