@@ -65,23 +65,24 @@ _LEADS = (
         with_readings=True,
     ),
 )
-_SWEEPS = {
-    "drama": ("drama-figure2", "DRAMA is stable in k"),
-    "xie-huang": ("xie-huang-figure2", "PML-lc and PML-fp are insensitive to C2 and C3"),
+_STABLE = {
+    "drama": "DRAMA is stable in k",
+    "pml-lc": "PML-lc is insensitive to C2",
+    "pml-fp": "PML-fp is insensitive to C3",
 }
 
 
 def claim_blocks(cells: Cells, readings: Cells, studies: Studies) -> list[str]:
     """Write a table of the claims that the folders at hand can test."""
     rows: list[list[str]] = []
-    for paper, (folder, words) in _SWEEPS.items():
+    for paper in (DRAMA_3.paper, XIE_2.paper):
         for lead in _LEADS:
             if lead.table.paper == paper:
                 rows += _lead_rows(lead, cells[lead.table], readings[lead.table])
         if paper == XIE_2.paper and XIE_2.folder in studies:
             rows += [_comparable_row(cells[XIE_2]), _significance_row(studies[XIE_2.folder])]
-        if folder in studies:
-            rows.append(_stability_row(words, studies[folder]))
+        if f"{paper}-figure2" in studies:
+            rows += _stability_rows(studies[f"{paper}-figure2"])
     rows = [row for row in rows if row]
     oracles = {m.family for study in studies.values() for m in study.methods if m.oracle}
     for row in rows:
@@ -129,15 +130,16 @@ def _significance_row(study: Study) -> list[str]:
     return _row("PML-lc and PML-fp beat each baseline significantly, over all sizes", ours, theirs)
 
 
-def _stability_row(words: str, study: Study) -> list[str]:
-    spans = sweep_spans(study)["span"]
-    return _row(f"{words} (a curve spans at most {CLOSE})", spans <= CLOSE, None)
+def _stability_rows(study: Study) -> Iterator[list[str]]:
+    for method, spans in _sweep_spans(study).groupby("method", sort=False):
+        if method in _STABLE:
+            yield _row(f"{_STABLE[method]} (a curve spans at most {CLOSE})", spans <= CLOSE, None)
 
 
-def sweep_spans(study: Study) -> pd.DataFrame:
-    """Return the lowest and highest mean of each complete curve of a sweep."""
+def _sweep_spans(study: Study) -> pd.Series:
+    """Return how far the means of each complete curve of a sweep lie apart."""
     rows = [
-        (method.sweep["of"], str(setting), metric, mean)
+        (method.family, str(setting), metric, mean)
         for metric in study.metrics
         for setting, means in zip(study.settings, study.means(metric), strict=True)
         for method, mean in zip(study.methods, means, strict=True)
@@ -145,8 +147,7 @@ def sweep_spans(study: Study) -> pd.DataFrame:
     ]
     points = pd.DataFrame(rows, columns=["method", "setting", "metric", "mean"])
     curves = points.groupby(["method", "setting", "metric"], sort=False)["mean"]
-    spans = curves.agg(["min", "max"])[curves.count() == curves.size()]
-    return spans.assign(span=(spans["max"] - spans["min"]).round(9))
+    return (curves.max() - curves.min())[curves.count() == curves.size()].astype(float).round(9)
 
 
 def _row(words: str, ours: pd.Series, theirs: pd.Series | None, lead: float = np.nan) -> list[str]:
