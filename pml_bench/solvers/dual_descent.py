@@ -13,11 +13,10 @@ from pml_bench.core.arrays import Array
 from pml_bench.solvers.whitening import Whitened
 
 _SWEEP_WORK = 3  # the sweeps between two surveys visit this many times the number of rows
-_MAX_SWEEPS = 60
+_LEAST_VISITS, _MAX_SWEEPS = 1500, 100
 # One pass solves the inner problem only roughly, so the centre moves part of the way. A share that
 # is too large oscillates, so it is cut after this many surveys without progress.
 _FIRST_SHARE, _LEAST_SHARE, _PATIENCE = 0.8, 0.35, 6
-_SLOW_AFTER = 30  # surveys; by then it is usually the centre that holds a problem back
 
 
 def descend(
@@ -46,7 +45,8 @@ def descend(
         if stalled == _PATIENCE:
             share, least_error, stalled = max(0.7 * share, _LEAST_SHARE), error, 0
         # Nearly separable rows cost far less than planned, and were shrunk more than is good.
-        row_cost = (2 if iteration < _SLOW_AFTER else 0.6) * objective / len(slack)
+        # The longer a problem takes, the likelier it is that the centre holds it back.
+        row_cost = max(2 / (1 + iteration / 15), 0.3) * objective / len(slack)
         if iteration >= 2 and row_cost < white.row_cost / 2:
             looser = white.retuned(row_cost)
             growth = looser.scales / white.scales
@@ -54,6 +54,6 @@ def descend(
             white, weights = looser, looser.keep * centre + pull
         size = min(len(slack), int(1.5 * np.count_nonzero(slack <= 0)) + 20)
         working = np.flatnonzero(slack <= np.partition(slack, size - 1)[size - 1])
-        sweeps = min(_MAX_SWEEPS, _SWEEP_WORK * len(slack) // len(working))
+        sweeps = min(_MAX_SWEEPS, max(_SWEEP_WORK * len(slack), _LEAST_VISITS) // len(working))
         sweep(white, weights, centre, working, sweeps, share)
     return weights * white.scales / first.scales, objective, converged
