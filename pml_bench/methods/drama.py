@@ -33,7 +33,7 @@ class NaiveDrama(PMLClassifier):
     delta1, delta2 : candidates are at least -delta1, other labels at most -delta2.
     C, gamma, epsilon : as in scikit-learn's SVR.
     solver : "fast", or "cvxopt" for Eq. 3 as a literal quadratic program.
-    tol, max_iter : the fast solver's largest last step, and its cap.
+    tol, max_iter : the fast solver's last step (root mean square), and its cap.
     approximate, n_landmarks : whether to use a neighbour index and a low-rank kernel; its rank.
     random_state : seeds the choice of landmarks.
 

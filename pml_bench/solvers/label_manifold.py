@@ -7,6 +7,7 @@ cannot meet the last constraint and is excused from it.
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from pml_bench.core.arrays import Array, Matrix
 from pml_bench.solvers.convergence import warn_at_cap
@@ -22,37 +23,41 @@ def solve_label_manifold(
     tol: float,
     max_iter: int,
 ) -> Array:
-    """Return the confidences U. It stops when no cell moves by more than `tol` in a step."""
+    """Return the confidences U. It stops when a step's root mean square is at most `tol`."""
     residual = sparse.identity(graph.shape[0], format="csr") - graph
     residual.eliminate_zeros()
+    order = reverse_cuthill_mckee(residual)  # neighbours in the graph become neighbours in memory
+    residual = residual[order][:, order]
     # By Gershgorin's theorem these row sums bound the Hessian, so each row has its own step and
     # a few hubs of the graph do not slow all the others.
     curvature = abs(residual).T @ (abs(residual) @ np.ones(len(candidates)))
     U, converged = _accelerate(
-        (residual.data, residual.indices.astype(np.int64), residual.indptr.astype(np.int64)),
+        (residual.data, residual.indices.astype(np.uint32), residual.indptr.astype(np.uint64)),
         np.maximum(curvature, 1e-12),
-        candidates,
+        candidates[order],
         (float(delta1), float(delta2), sum_all),
         float(tol),
         max_iter,
     )
     if not converged:
         warn_at_cap("The solver of DRAMA's Eq. 3", max_iter)
-    return U
+    return U[np.argsort(order)]
 
 
 @inlined
-def _project(values: Array, candidate: Array, rule: tuple[float, float, bool], out: Array) -> None:
+def _project(
+    values: Array, candidates: Array, i: int, rule: tuple[float, float, bool], out: Array
+) -> None:
     """Lift the summed cells by the least tau >= 0 that brings the clipped row's sum to 1."""
     delta1, delta2, sum_all = rule
     highest = -np.inf
     for j in range(len(values)):
-        highest = max(highest, values[j] if candidate[j] else -np.inf)
+        highest = max(highest, values[j] if candidates[i, j] else -np.inf)
     tau, below, above = 0.0, 0.0, np.inf
     for _ in range(100):
         total = slope = 0.0
         for j in range(len(values)):
-            if candidate[j]:
+            if candidates[i, j]:
                 out[j] = max(values[j] + tau, -delta1)
                 total, slope = total + out[j], slope + (out[j] > -delta1)
             elif sum_all:
@@ -80,17 +85,14 @@ def _accelerate(
 ) -> tuple[Array, bool]:
     values, columns, starts = residual
     n, q = candidates.shape
-    U, ahead, moved, gradient = (
-        np.zeros((n, q)),
-        np.zeros((n, q)),
-        np.empty((n, q)),
-        np.zeros((n, q)),
-    )
+    U, ahead = np.zeros((n, q)), np.zeros((n, q))
+    moved, gradient = np.empty((n, q)), np.zeros((n, q))
     error, stepped, projected = np.empty(q), np.empty(q), np.empty(q)
     age = 0
     for _ in range(max_iter):
         for i in range(n):
-            error[:] = 0.0
+            for j in range(q):
+                error[j] = 0.0
             for at in range(starts[i], starts[i + 1]):
                 weight, other = values[at], columns[at]
                 for j in range(q):
@@ -99,18 +101,18 @@ def _accelerate(
                 weight, other = values[at], columns[at]
                 for j in range(q):
                     gradient[other, j] += weight * error[j]
-        unsettled, uphill = 0, 0.0
+        length, uphill = 0.0, 0.0
         for i in range(n):
             for j in range(q):
                 stepped[j] = ahead[i, j] - gradient[i, j] / curvature[i]
                 gradient[i, j] = 0.0
-            _project(stepped, candidates[i], rule, projected)
+            _project(stepped, candidates, i, rule, projected)
             for j in range(q):
                 moved[i, j] = projected[j] - U[i, j]
                 uphill += curvature[i] * (ahead[i, j] - projected[j]) * moved[i, j]
-                unsettled += abs(ahead[i, j] - projected[j]) > tol
+                length += (ahead[i, j] - projected[j]) ** 2
                 U[i, j] = projected[j]
-        if unsettled == 0:
+        if length <= n * q * tol**2:
             return U, True
         age = 0 if uphill > 0 else age + 1
         momentum = age / (age + 3)
