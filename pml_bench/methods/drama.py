@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.preprocessing import normalize
+from sklearn.utils import check_random_state
 
 from pml_bench.core.arrays import Array, Matrix
 from pml_bench.core.sharing import shared
@@ -17,6 +18,8 @@ from pml_bench.solvers import literal
 from pml_bench.solvers.label_manifold import solve_label_manifold
 from pml_bench.solvers.rows import by_density
 from pml_bench.solvers.trees import apply_tree, grow_tree, sort_columns
+
+_TREE_ROWS = 20_000  # a few large leaves are placed as well by a sample as by all rows
 
 
 class NaiveDrama(PMLClassifier):
@@ -153,7 +156,8 @@ class Drama(NaiveDrama):
     n_rounds, max_depth : the number of trees, and their depth.
     min_leaf_share : the least share of the rows in a leaf. The released code has depth 5 and 0.
 
-    The others are those of NaiveDrama.
+    The others are those of NaiveDrama. Unless `approximate` is False, the trees are grown on a
+    sample of at most 20,000 rows.
     """
 
     allowed: ClassVar[dict[str, Allowed]] = {
@@ -208,12 +212,16 @@ class Drama(NaiveDrama):
         X = by_density(X)
         self._disambiguate(X, candidates)
         running = self._regress(X)
+        targets = self.confidences_
+        if self.approximate and X.shape[0] > _TREE_ROWS:
+            sample = check_random_state(self.random_state).permutation(X.shape[0])[:_TREE_ROWS]
+            X, running, targets = X[sample], running[sample], targets[sample]
         feature_columns = shared("sorted columns", (X,), lambda: sort_columns(X))
         min_leaf = max(1, math.ceil(self.min_leaf_share * X.shape[0]))
         self.trees_ = []
         for _ in range(self.n_rounds):
             blocks, columns = [X, running], [feature_columns, sort_columns(running)]
-            tree = grow_tree(blocks, columns, self.confidences_ - running, self.max_depth, min_leaf)
+            tree = grow_tree(blocks, columns, targets - running, self.max_depth, min_leaf)
             self.trees_.append(tree)
             running = running + apply_tree(tree, blocks)
 

@@ -49,9 +49,9 @@ def approximate_neighbours(X: Matrix, queries: Matrix | None, k: int) -> tuple[A
     queries = sparse.csr_matrix(queries) if sparse.issparse(X) else queries
     queries = queries.toarray() if sparse.issparse(queries) > sparse.issparse(X) else queries
     points, probes = _project(X, queries)
-    cells = max(1, min(int(2 * np.sqrt(n)), n // 40))
-    index = faiss.IndexIVFFlat(faiss.IndexFlatL2(points.shape[1]), points.shape[1], cells)
-    index.cp.max_points_per_centroid, index.cp.min_points_per_centroid = 40, 1
+    cells = max(1, min(int(3 * np.sqrt(n)), n // 40))
+    index = faiss.index_factory(points.shape[1], f"IVF{cells},SQ8")  # a byte per coordinate
+    index.cp.max_points_per_centroid, index.cp.min_points_per_centroid, index.cp.niter = 40, 1, 5
     index.train(points)
     index.add(points)
     index.nprobe = _PROBED_CELLS
