@@ -10,22 +10,24 @@ _TINY = 1e-300
 
 
 def sum_over_sets(logits: Array, size_terms: Array) -> tuple[Array, Array, Array]:
-    """Sum exp(size_terms[|y|] + logits . y) over the 0/1 vectors y, for each row.
+    """Sum exp(size_terms[|y|, m] + logits[:, m] . y) over components m and 0/1 vectors y.
 
-    `logits` is labels x rows, with -inf for a label that is ruled out. `size_terms` is sizes x
-    rows, from size 0, and larger sets are ruled out. Returns the log of each sum, each label's
-    probability (labels x rows) and each size's (sizes x rows), at a cost of labels x sizes a row.
+    `logits` is labels x components x rows, with -inf for a label that is ruled out. `size_terms`
+    broadcasts to sizes x components x rows; it starts at size 0, and larger sets are ruled out.
+    Returns the log of each row's sum, and the joint probabilities of each label with each
+    component and of each size with each component. A row and component cost labels x sizes.
     """
-    top = size_terms.max(axis=0)
-    weights = np.exp(size_terms - top)
     odds = np.exp(logits)
-    on = odds / (1 + odds)
-    marginals, sizes = np.empty(on.shape), np.empty(weights.shape)
-    _forward_backward(np.ascontiguousarray(on), np.ascontiguousarray(weights), marginals, sizes)
-    total = sizes.sum(axis=0) + _TINY
+    scales = np.log1p(odds).sum(axis=0) + size_terms.max(axis=0)
+    top = scales.max(axis=0)
+    weights = np.exp(size_terms - size_terms.max(axis=0)) * np.exp(scales - top)
+    odds /= 1 + odds
+    marginals, sizes = np.empty(odds.shape), np.empty(weights.shape)
+    _forward_backward(*(part.reshape(len(part), -1) for part in (odds, weights, marginals, sizes)))
+    total = sizes.sum(axis=(0, 1)) + _TINY
     marginals /= total
     sizes /= total
-    return np.log(total) + top + np.log1p(odds).sum(axis=0), marginals, sizes
+    return np.log(total) + top, marginals, sizes
 
 
 @jit

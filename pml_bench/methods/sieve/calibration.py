@@ -1,166 +1,120 @@
-"""Fit the model of the true labels together with a noise model, by the candidates' likelihood.
+"""Maximise the likelihood: where to start, and coordinates in which L-BFGS needs few steps."""
 
-A true set y has a chance proportional to exp(logits . y + size_terms[|y|]). The logits weigh the
-evidence; the size terms say whether a set may be empty and how much sizes vary.
-"""
-
-from dataclasses import dataclass
+from collections.abc import Collection
 
 import numpy as np
 from scipy import linalg, optimize
-from scipy.special import gammaln, logit
+from scipy.special import logit
 
 from pml_bench.core.arrays import Array
-from pml_bench.methods.sieve.noise import NoiseModel
-from pml_bench.solvers.set_sums import sum_over_sets
+from pml_bench.methods.sieve.likelihood import Fit, Likelihood, Parameters
 
-#: Precisions of the normal priors.
-PRIOR = {"weights": 1.0, "level": 0.01, "offsets": 0.25, "slopes": 10.0, "empty": 0.1, "spread": 10}
-_NO_EMPTY_ROWS = -6.0
-_LARGEST_LOGIT = 25.0
-_MAX_ITERATIONS = 60
+_MAX_ITERATIONS = 20
 _TOLERANCE = 0.1  # of the gradient, in standard errors of each parameter
-_HINT_ERROR = 0.01
-_TILT = 1e-4
 
 
-@dataclass
-class Calibration:
-    """A fitted model, its penalised log-likelihood, and its view of the training rows."""
-
-    parameters: dict[str, Array]
-    fit: float
-    prior: Array  # rows x labels, from the features alone
-    posterior: Array  # rows x labels, given the row's candidates too
-
-
-def probabilities(terms: Array, parameters: dict[str, Array], largest: int) -> Array:
-    """Return each label's probability (rows x labels) from the evidence alone."""
-    return _sum_over_all(_logits(terms, parameters), _size_terms(parameters, largest))[1].T
-
-
-def calibrate(
-    terms: Array,
-    noise: NoiseModel,
-    rates: Array,
-    labels_per_row: float | None,
-    earlier: dict[str, Array] | None = None,
-) -> Calibration:
-    """Maximise the penalised likelihood, from the label frequencies `rates` and an earlier fit."""
-    likelihood = _Likelihood(terms, noise, labels_per_row)
-    level = logit(rates).mean()
+def starting_point(
+    likelihood: Likelihood, frequencies: Array, earlier: Fit | None = None, n_themes: int = 1
+) -> Parameters:
+    """Start from the labels' frequencies, and from what an earlier fit can hand on."""
+    if earlier and len(earlier.parameters["shares"]) == n_themes > 1:
+        return earlier.parameters
+    level = logit(frequencies).mean()
     start = {
-        "weights": np.r_[1.0, np.zeros(len(terms) - 1)],
+        **likelihood.centres,
         "level": np.array([level]),
-        "offsets": logit(rates) - level,
-        "slopes": np.zeros(len(rates)),
-        "empty": np.array([likelihood.empty_prior / 2]),
+        "offsets": logit(frequencies) - level,
+        "slopes": np.zeros(len(frequencies)),
+        "themes": np.zeros(len(frequencies) * n_themes),
+        "shares": np.zeros(n_themes),
         "spread": np.zeros(1),
-        "noise": noise.start,
+        "noise": likelihood.noise.start,
     }
     if earlier:
-        start |= {name: earlier[name] for name in ("empty", "noise")}
-    steps = likelihood.step_sizes(start)
-    ends = np.cumsum([len(values) for values in start.values()])[:-1]
+        start |= {name: earlier.parameters[name] for name in ("empty", "noise")}
+    if earlier and n_themes > 1:
+        themes = _first_themes(earlier.posterior - earlier.prior, n_themes)
+        start["themes"] = themes.ravel()
+        start["shares"] = -np.log1p(frequencies[:, None] * np.expm1(themes)).sum(axis=0)
+    return start
 
-    def moved(position: Array) -> dict[str, Array]:
-        parts = zip(start, np.split(position, ends), strict=True)
-        return {name: start[name] + _times(steps[name], part) for name, part in parts}
+
+def calibrate(likelihood: Likelihood, start: Parameters, only: Collection[str] = ()) -> Fit:
+    """Climb from `start`, moving all parameters or `only` some."""
+    best, gradient = likelihood.evaluate(start)
+    coordinates = _Coordinates(likelihood, best, only or start)
+    at_start = -best.value, -coordinates.gradient(gradient)
 
     def objective(position: Array) -> tuple[float, Array]:
-        result, gradient = likelihood.evaluate(moved(position))
-        return -result.fit, -np.concatenate([_times(steps[n].T, gradient[n]) for n in start])
+        nonlocal best
+        if not position.any():
+            return at_start
+        fit, gradient = likelihood.evaluate(coordinates.parameters(position))
+        best = fit if fit.value > best.value else best
+        return -fit.value, -coordinates.gradient(gradient)
 
-    origin = np.zeros(sum(map(len, start.values())))
-    options = {"maxiter": _MAX_ITERATIONS, "gtol": _TOLERANCE, "ftol": 0, "maxcor": 30}
-    best = optimize.minimize(objective, origin, jac=True, method="L-BFGS-B", options=options)
-    return likelihood.evaluate(moved(best.x))[0]
+    options = {"maxiter": _MAX_ITERATIONS, "gtol": _TOLERANCE, "ftol": 0, "maxcor": _MAX_ITERATIONS}
+    optimize.minimize(objective, 0 * at_start[1], jac=True, method="L-BFGS-B", options=options)
+    return best
 
 
-class _Likelihood:
-    def __init__(self, terms: Array, noise: NoiseModel, labels_per_row: float | None) -> None:
-        self.terms, self.noise, self.labels_per_row = terms, noise, labels_per_row
-        self.empty_prior = 0.0 if noise.sizes.min() == 0 else _NO_EMPTY_ROWS
-        self.precision = {**PRIOR, "noise": noise.precision}
+class _Coordinates:
+    """Moves from a start, in standard errors, and such that few of them undo each other."""
 
-    def evaluate(self, parameters: dict[str, Array]) -> tuple[Calibration, dict[str, Array]]:
-        """Return the fit at these parameters, and its gradient."""
-        logits = _logits(self.terms, parameters)
-        size_terms = _size_terms(parameters, self.noise.largest)
-        log_sums, prior, prior_sizes = _sum_over_all(logits, size_terms)
-        fit, posterior, sizes, by_noise = self.noise.explain(
-            logits, size_terms, parameters["noise"]
-        )
-        fit -= log_sums.sum()
-        by_logit, by_size = posterior - prior, sizes.sum(axis=1) - prior_sizes.sum(axis=1)
+    def __init__(self, likelihood: Likelihood, start: Fit, free: Collection[str]) -> None:
+        self.start = start.parameters
+        n, n_themes = len(start.prior), len(self.start["shares"])
+        information = np.square(start.posterior - start.prior).T.astype(likelihood.terms.dtype)
+        per_label = information.sum(axis=1)
+        # Weights and slopes leave each label's mean logit alone, and `spread` the mean size.
+        self.means = np.einsum("tji,ji->tj", likelihood.terms, information) / (per_label + 1)
+        self.tangent = np.log1p(start.prior.sum() / n)
+        centred = (likelihood.terms - self.means[:, :, None]) * np.sqrt(information)
+        flat = centred.reshape(len(centred), -1)
+        among = (flat @ flat.T).astype(np.float64)
+        among += np.diag(likelihood.precision["weights"] + 1e-3 * np.diag(among))
 
-        if self.labels_per_row is not None:
-            # The gradient of the mean size is the change of the marginals as all logits rise.
-            _, tilted, tilted_sizes = _sum_over_all(logits + _TILT, size_terms)
-            error = _HINT_ERROR * self.labels_per_row
-            miss = (prior.sum() / self.noise.n_rows - self.labels_per_row) / error
-            pull = miss / (error * self.noise.n_rows * _TILT)
-            fit -= miss**2 / 2
-            by_logit -= pull * (tilted - prior)
-            by_size -= pull * (tilted_sizes - prior_sizes).sum(axis=1)
-
-        single = by_logit.astype(self.terms.dtype)
-        gradient = {
-            "weights": self.terms.reshape(len(self.terms), -1) @ single.ravel(),
-            "level": by_logit.sum(keepdims=True)[0],
-            "offsets": by_logit.sum(axis=1),
-            "slopes": np.einsum("ji,ji->j", single, self.terms[0]),
-            "empty": by_size[:1],
-            "spread": _log_factorials(self.noise.largest)[None] @ by_size,
-            "noise": by_noise,
-        }
-        for name, precision in self.precision.items():
-            departure = parameters[name] - (self.empty_prior if name == "empty" else 0)
-            fit -= np.sum(precision * departure**2) / 2
-            gradient[name] = gradient[name] - precision * departure
-        return Calibration(parameters, float(fit), prior.T, posterior.T), gradient
-
-    def step_sizes(self, parameters: dict[str, Array]) -> dict[str, Array]:
-        """Estimate each parameter's standard error, so that the optimiser sees a round bowl."""
-        at_start = self.evaluate(parameters)[0]
-        information = np.square(at_start.posterior - at_start.prior).T.astype(self.terms.dtype)
-        flat = self.terms.reshape(len(self.terms), -1)
-        among_terms = np.array([flat @ (term * information.ravel()) for term in flat], np.float64)
-        among_terms += np.diag(PRIOR["weights"] + 1e-3 * np.diag(among_terms))
-        total = information.sum(keepdims=True)[0]
+        held = (1 / likelihood.belief.error) ** 2 if likelihood.belief else 0.0
+        size_variance = (start.prior * (1 - start.prior)).sum() / n
         curvature = {
-            "level": total,
-            "offsets": information.sum(axis=1),
-            "slopes": np.einsum("ji,ji,ji->j", information, self.terms[0], self.terms[0]),
-            "empty": np.array([0.01 * self.noise.n_rows]),
-            "spread": total * np.log1p(at_start.prior.sum(axis=1).mean()) ** 2,
-            "noise": self.noise.curvature,
+            "level": per_label.sum(keepdims=True) + held * size_variance**2,
+            "offsets": per_label,
+            "slopes": np.square(centred[0]).sum(axis=1),
+            "themes": np.repeat(per_label / n_themes, n_themes),
+            "shares": np.full(n_themes, 0.2 * n / n_themes),
+            "spread": np.array([0.05 * n]),
+            "empty": np.array([0.01 * n]),
+            "noise": likelihood.noise.curvature,
         }
-        steps = {name: (value + self.precision[name]) ** -0.5 for name, value in curvature.items()}
-        return {"weights": linalg.inv(linalg.cholesky(among_terms)), **steps}
+        steps = {name: (c + likelihood.precision[name]) ** -0.5 for name, c in curvature.items()}
+        steps["weights"] = linalg.inv(linalg.cholesky(among))
+        steps["themes"] *= n_themes > 1
+        self.steps = {name: step * (name in free) for name, step in steps.items()}
+        self.ends = np.cumsum([len(step) for step in steps.values()])[:-1]
+
+    def parameters(self, position: Array) -> Parameters:
+        parts = zip(self.steps.items(), np.split(position, self.ends), strict=True)
+        move = {name: _times(step, part) for (name, step), part in parts}
+        move["offsets"] -= move["weights"] @ self.means + move["slopes"] * self.means[0]
+        move["level"] -= move["spread"] * self.tangent
+        return {name: self.start[name] + move[name] for name in move}
+
+    def gradient(self, by: Parameters) -> Array:
+        by = by | {
+            "weights": by["weights"] - self.means @ by["offsets"],
+            "slopes": by["slopes"] - self.means[0] * by["offsets"],
+            "spread": by["spread"] - self.tangent * by["level"],
+        }
+        return np.concatenate([_times(step.T, by[name]) for name, step in self.steps.items()])
+
+
+def _first_themes(surprises: Array, n_themes: int) -> Array:
+    """Put themes at either end of the directions in which the labels' surprises go together."""
+    n_labels = surprises.shape[1]
+    scaled = surprises / np.sqrt(np.square(surprises).mean(axis=0) + 1e-3)
+    directions = linalg.eigh(scaled.T @ scaled)[1][:, ::-1] * np.sqrt(min(n_labels, 16))
+    return np.column_stack([directions[:, m // 2 % n_labels] * (-1) ** m for m in range(n_themes)])
 
 
 def _times(step: Array, vector: Array) -> Array:
     return step @ vector if step.ndim == 2 else step * vector
-
-
-def _logits(terms: Array, parameters: dict[str, Array]) -> Array:
-    logits = parameters["slopes"][:, None] * terms[0]
-    logits += np.tensordot(parameters["weights"].astype(terms.dtype), terms, 1)
-    logits += (parameters["level"] + parameters["offsets"])[:, None]
-    return np.clip(logits, -_LARGEST_LOGIT, _LARGEST_LOGIT, out=logits)
-
-
-def _size_terms(parameters: dict[str, Array], largest: int) -> Array:
-    terms = parameters["spread"] * _log_factorials(largest)
-    terms[0] = parameters["empty"][0]
-    return terms
-
-
-def _log_factorials(largest: int) -> Array:
-    return gammaln(np.arange(largest + 1) + 1)
-
-
-def _sum_over_all(logits: Array, size_terms: Array) -> tuple[Array, Array, Array]:
-    per_row = np.broadcast_to(size_terms[:, None], (len(size_terms), logits.shape[1]))
-    return sum_over_sets(logits, per_row)

@@ -10,17 +10,15 @@ from pml_bench.core.arrays import Array, Matrix
 from pml_bench.methods.base import PMLClassifier
 from pml_bench.methods.kernels import uses_low_rank
 from pml_bench.methods.parameters import FLAG, POSITIVE, Allowed, one_of, whole
-from pml_bench.methods.sieve.calibration import Calibration, calibrate, probabilities
 from pml_bench.methods.sieve.decisions import MEASURES, best_per_row, fit_thresholds
-from pml_bench.methods.sieve.evidence import evidence, fit_blend, is_informative
-from pml_bench.methods.sieve.noise import Counts, Flips, NoiseModel, NoNoise
-from pml_bench.methods.sieve.smoothers import Bank, build_bank, choose_recipes, score_rows
+from pml_bench.methods.sieve.evidence import evidence
+from pml_bench.methods.sieve.likelihood import probabilities
+from pml_bench.methods.sieve.sifting import NOISE_MODELS, Sifting
+from pml_bench.methods.sieve.smoothers import build_bank, choose_recipes, score_rows
 from pml_bench.methods.sieve.views import fit_columns, make_views
 
 _SUREST = 1e-12
 _BLOCK_CELLS = 2**20
-_LEAST_INFORMATION = 0.1
-_MARGIN = 0.01  # nats a row by which counts must beat flips, the model that does least harm
 
 
 class Sieve(PMLClassifier):
@@ -34,11 +32,11 @@ class Sieve(PMLClassifier):
     ----------
     measure : what `predict` is best for: micro_f1, macro_f1, example_f1 or hamming_loss.
     labels_per_row : the mean number of true labels of a row, if it is known.
-    noise : "flips" (a rate per label), "counts" (a number per row), "auto" (the likelier of the
-        two) or "none" (every candidate is true).
+    noise : how false candidates arise: "flips" (at one rate), "label-flips" (at a rate per label),
+        "counts" (a number per row), "none", or "auto" to tell from the candidates.
     passes : rounds of smoothing and calibration.
     kernels : "bank", or "gaussian" for a single kernel.
-    correlations : whether each label's score is corrected by those of the others.
+    correlations : whether passes after the first model which labels go together.
     approximate : whether kernels are of low rank; "auto" means above 10,000 rows.
     n_landmarks : that rank.
     random_state : draws the landmarks. An exact fit uses no chance.
@@ -48,7 +46,7 @@ class Sieve(PMLClassifier):
     confidences_ : rows x labels; the chance that a candidate is true, and 0 for other labels.
     noise_rate_ : the estimated share of the candidates that are false.
     label_noise_rates_ : the same for each label.
-    noise_model_ : "flips", "counts" or "none".
+    noise_model_ : the model used: a value of `noise`, or "ratio" (so many false per true one).
     informative_ : whether the features predict the candidates better than chance.
     """
 
@@ -56,7 +54,7 @@ class Sieve(PMLClassifier):
     allowed: ClassVar[dict[str, Allowed]] = {
         "measure": one_of(*MEASURES),
         "labels_per_row": POSITIVE | one_of(None),
-        "noise": one_of("auto", "flips", "counts", "none"),
+        "noise": one_of("auto", *NOISE_MODELS, "none"),
         "passes": whole(1),
         "kernels": one_of("bank", "gaussian"),
         "correlations": FLAG,
@@ -93,7 +91,7 @@ class Sieve(PMLClassifier):
 
     def _fit(self, X: Matrix, candidates: Array) -> None:
         n = X.shape[0]
-        self.columns_ = fit_columns(X)
+        self.columns_ = fit_columns(X, candidates)
         views = make_views(X, self.columns_)
         landmarks = None
         if uses_low_rank(self.approximate, n):
@@ -108,45 +106,19 @@ class Sieve(PMLClassifier):
         self.thresholds_ = np.full(len(seen), 0.5)
         self.informative_, self.noise_model_ = False, "none"
         if seen.any():
-            result = self._sift(bank, candidates[:, seen])
+            sifting = Sifting(bank, candidates[:, seen], self.labels_per_row)
+            last = sifting.run(self.noise, self.passes, self.correlations)
+            result, model = last.fit, last.likelihood.noise
+            self.informative_, self.noise_model_ = sifting.informative, model.name
+            self.weights_, self.blend_ = last.weights, last.blend
+            self.frequencies_, self.calibration_ = last.frequencies, result.parameters
+            self.largest_set_ = model.largest
             self.confidences_[:, seen] = np.clip(result.posterior, 0, 1)
             self.thresholds_[seen] = fit_thresholds(self.measure, result.prior, result.posterior)
         counts = candidates.sum(axis=0)
         false = counts - self.confidences_.sum(axis=0)
         self.label_noise_rates_ = false / np.maximum(counts, 1)
         self.noise_rate_ = float(false.sum() / max(counts.sum(), 1))
-
-    def _sift(self, bank: Bank, candidates: Array) -> Calibration:
-        n = len(candidates)
-        frequencies = candidates.mean(axis=0)
-        targets = candidates - frequencies
-        weights, scores = bank.fit(targets)
-        self.informative_ = is_informative(scores, targets)
-
-        # The first guess takes the cells that look least likely to hold nothing but noise.
-        rate = _floor(frequencies + scores.mean(axis=0), candidates) * (self.noise != "none")
-        rates = _inside((frequencies - rate) / (1 - rate), n, 0.1 * rate * (1 - rate))
-        weights, scores, targets = (part / (1 - rate) for part in (weights, scores, targets))
-        self.blend_, terms = fit_blend(scores, targets, rates, self.correlations)
-        models = self._noise_models(candidates, rate)
-        fits = [calibrate(terms, model, rates, self.labels_per_row) for model in models]
-        best = int(np.argmax([fit.fit - _MARGIN * n * i for i, fit in enumerate(fits)]))
-        model, result = models[best], fits[best]
-
-        for _ in range(1, 1 if self.noise == "none" else self.passes):
-            rates, targets = _inside(result.posterior.mean(axis=0), n), _next_targets(result)
-            weights, scores = bank.fit(targets)
-            self.blend_, terms = fit_blend(scores, targets, rates, self.correlations)
-            result = calibrate(terms, model, rates, self.labels_per_row, result.parameters)
-        self.weights_, self.calibration_ = weights, result.parameters
-        self.noise_model_, self.largest_set_ = model.name, model.largest
-        return result
-
-    def _noise_models(self, candidates: Array, rate: float) -> list[NoiseModel]:
-        if self.noise == "none":
-            return [NoNoise(candidates)]
-        kinds = (Flips, Counts)
-        return [kind(candidates, rate) for kind in kinds if self.noise in ("auto", kind.name)]
 
     def _scores(self, X: Matrix) -> Array:
         chances = np.zeros((X.shape[0], len(self.seen_labels_)))
@@ -158,7 +130,9 @@ class Sieve(PMLClassifier):
                 views, self.anchors_, self.kernel_rates_, self.weights_, rows.shape[0]
             )
             chances[top : top + height, self.seen_labels_] = probabilities(
-                evidence(scores, self.blend_), self.calibration_, self.largest_set_
+                evidence(scores, self.blend_, self.frequencies_),
+                self.calibration_,
+                self.largest_set_,
             )
         return logit(np.clip(chances, _SUREST, 1 - _SUREST))
 
@@ -168,26 +142,3 @@ class Sieve(PMLClassifier):
     def _decide(self, scores: Array) -> Array:
         chances = expit(scores) * self.seen_labels_
         return best_per_row(chances) if self.measure == "example_f1" else chances > self.thresholds_
-
-
-def _floor(scores: Array, candidates: Array) -> float:
-    """Return the share of candidates in the fifth of the cells that score lowest."""
-    lowest = candidates[scores <= np.quantile(scores, 0.2)]
-    return float(np.clip(lowest.mean(), 1e-4, 0.95))
-
-
-def _inside(rates: Array, n_rows: int, least: float = 0.0) -> Array:
-    return np.clip(rates, max(least, 0.5 / (n_rows + 1)), 1 - 0.5 / (n_rows + 1))
-
-
-def _next_targets(result: Calibration) -> Array:
-    """Step from the prior past the posterior, so far that an error of the prior cancels out.
-
-    The posterior keeps a share of the prior, and would hand a row's own noise back to it by way
-    of its neighbours. That share is one less the part of the variance that the candidates explain.
-    """
-    news = result.posterior - result.prior
-    variance = (result.prior * (1 - result.prior)).sum(axis=0)
-    explained = (np.square(news).sum(axis=0) + 1) / (variance + 1)
-    targets = result.prior + news / np.clip(explained, _LEAST_INFORMATION, 1)
-    return targets - targets.mean(axis=0)

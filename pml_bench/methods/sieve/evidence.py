@@ -6,32 +6,30 @@ from scipy import linalg, optimize
 from pml_bench.core.arrays import Array
 
 _INFORMATIVE_Z = 3.0
+_BLEND_PENALTY = 2.0
 
 
-def fit_blend(
-    scores: Array, targets: Array, rates: Array, correlations: bool
-) -> tuple[dict, Array]:
-    """Learn to blend the kernels and to correct each label by the others.
-
-    `rates` are the labels' frequencies. Returns what `evidence` needs for new rows, and the
-    evidence of the training rows, with each row left out of the correction too.
-    """
+def fit_blend(scores: Array, targets: Array) -> Array:
+    """Return the kernels' shares, none negative, with the least leave-one-out error."""
     flat = scores.reshape(len(scores), -1).astype(np.float64)
-    root = linalg.cholesky(flat @ flat.T + 0.1 * np.eye(len(flat)))
-    shares = optimize.nnls(root, linalg.solve_triangular(root, flat @ targets.ravel(), "T"))[0]
-    blended = (shares @ flat).reshape(targets.shape)
-    blend = {"shares": shares, "variances": rates * (1 - rates)}
-    correction = np.zeros(targets.shape)
-    if correlations:
-        blend["across"], correction = _ridge_across_labels(blended, targets - blended)
-    return blend, _terms(scores, blended, correction, blend["variances"])
+    root = linalg.cholesky(flat @ flat.T + _BLEND_PENALTY * np.eye(len(flat)))
+    return optimize.nnls(root, linalg.solve_triangular(root, flat @ targets.ravel(), "T"))[0]
 
 
-def evidence(scores: Array, blend: dict) -> Array:
-    """Return the terms of new rows (terms x labels x rows)."""
-    blended = np.tensordot(blend["shares"], scores, 1)
-    correction = blended @ blend["across"] if "across" in blend else np.zeros(blended.shape)
-    return _terms(scores, blended, correction, blend["variances"])
+def evidence(scores: Array, blend: Array, frequencies: Array) -> Array:
+    """Return terms x labels x rows, from kernels x rows x labels.
+
+    Least-squares scores are departures from a label's frequency. The first term bends their blend
+    to something like log-odds, and the others let the calibration mend that guess.
+    """
+    variances = frequencies * (1 - frequencies)
+    blended = np.tensordot(blend.astype(scores.dtype), scores, 1)
+    bent = 2 * np.arcsinh(blended / (2 * variances))
+    terms = np.empty((len(scores) + 3, *blended.T.shape), scores.dtype)
+    terms[0], terms[1], terms[2] = bent.T, np.abs(bent.T), 4 * blended.T
+    for index, score in enumerate(scores, start=3):
+        terms[index] = (score * (2 / np.sqrt(variances))).T
+    return terms
 
 
 def is_informative(scores: Array, targets: Array) -> bool:
@@ -40,28 +38,3 @@ def is_informative(scores: Array, targets: Array) -> bool:
     # Each pair of rows enters the sum twice, once from either side, which doubles its variance.
     spread = np.sqrt(2 * len(targets) * agreement.var(axis=1))
     return bool((agreement.sum(axis=1) > _INFORMATIVE_Z * spread + 1e-9).any())
-
-
-def _terms(scores: Array, blended: Array, correction: Array, variances: Array) -> Array:
-    """Least-squares scores are on the scale of probabilities: these terms bend them to log-odds."""
-    total = blended + correction
-    bent = 2 * np.arcsinh(total / (2 * variances))
-    terms = np.empty((len(scores) + 4, *total.T.shape), scores.dtype)
-    terms[0], terms[1], terms[2] = bent.T, np.abs(bent.T), 4 * total.T
-    for index, score in enumerate((*scores, correction), start=3):
-        terms[index] = (score * (2 / np.sqrt(variances))).T
-    return terms
-
-
-def _ridge_across_labels(inputs: Array, residuals: Array) -> tuple[Array, Array]:
-    """Regress with the penalty of least leave-one-out error; return weights and those scores."""
-    values, vectors = linalg.eigh(inputs.T @ inputs)
-    rotated = inputs @ vectors
-    moments = rotated.T @ residuals
-    fits = []
-    for penalty in (values[-1] + 1e-6) * np.array([0.01, 0.1, 1, 10]):
-        weights = moments / (values + penalty)[:, None]
-        leverage = np.square(rotated) @ (1 / (values + penalty))
-        errors = (residuals - rotated @ weights) / (1 - leverage[:, None])
-        fits.append((np.square(errors).sum(), vectors @ weights, residuals - errors))
-    return min(fits, key=lambda fit: fit[0])[1:]

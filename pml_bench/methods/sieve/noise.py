@@ -1,11 +1,11 @@
 """How false candidates arise: the chance of a row's candidates, given its true labels.
 
-Each model sums that chance over all subsets of the candidates, and returns the log of the sum, the
-posterior of each label and of each size, and the gradient in its own parameters. Arrays here are
-labels x rows.
+Each model sums that chance over all subsets of the candidates. Arrays here are laid out as in
+`solvers.set_sums`: labels (or sizes) x themes x rows.
 """
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, gammaln, logit
@@ -15,99 +15,105 @@ from pml_bench.solvers.set_sums import sum_over_sets
 
 _SPARE_SIZES = 4  # the model must be free to expect larger sets than any that were seen
 _TINY = 1e-200
+_RATIOS = np.arange(1, 13) / 4
+_ROWS_BESIDE_A_GAP = 5
+
+
+class Explanation(NamedTuple):
+    """The log of the sum over all rows, the posteriors, and the gradient in the noise."""
+
+    log_sum: float
+    labels: Array
+    sizes: Array
+    gradient: Array
 
 
 class NoiseModel(ABC):
-    """The candidates, and a model's start, prior precision and rough curvature."""
+    """The candidates, and the start, prior precision and rough curvature of the parameters."""
 
     name: str
-    start: Array
-    precision: Array
-    curvature: Array
+    start = precision = curvature = np.zeros(0)
 
     def __init__(self, candidates: Array) -> None:
         self.candidates = np.ascontiguousarray(candidates.T)
         self.n_labels, self.n_rows = self.candidates.shape
         self.sizes = candidates.sum(axis=1)
-        self.largest = min(self.n_labels, int(self.sizes.max()) + _SPARE_SIZES)
+        self.largest = largest_set(candidates)
         # Each row's candidates come first, so that sums over their subsets skip the other labels.
-        self._labels = np.argsort(~self.candidates, axis=0, kind="stable")[: self.sizes.max()]
-        self._cells = self._labels * self.n_rows + np.arange(self.n_rows)
-        self._padding = np.where(self.candidates.ravel()[self._cells], 0, -np.inf)
+        width = max(1, self.sizes.max())
+        self._labels = np.argsort(~self.candidates, axis=0, kind="stable")[:width]
+        self._padding = np.where(np.take_along_axis(self.candidates, self._labels, 0), 0, -np.inf)
 
     @abstractmethod
-    def explain(
-        self, logits: Array, size_terms: Array, parameters: Array
-    ) -> tuple[float, Array, Array, Array]:
-        """Return the log of the sum, the posteriors of labels and sizes, and the gradient."""
+    def explain(self, logits: Array, size_terms: Array, parameters: Array) -> Explanation:
+        """Sum a true set's weight, times the chance that it gives the candidates, over all sets."""
 
     def _sum_over_subsets(
         self, logits: Array, size_terms: Array, shift: Array | float = 0.0
     ) -> tuple[float, Array, Array]:
-        packed = logits.ravel()[self._cells] + self._padding + shift
+        within = np.arange(logits[0].size).reshape(logits[0].shape)
+        cells = self._labels[:, None] * within.size + within
+        packed = logits.ravel()[cells] + (self._padding + shift)[:, None]
         log_sums, marginals, sizes = sum_over_sets(packed, size_terms)
         posterior = np.zeros(logits.shape)
-        posterior.ravel()[self._cells] = marginals
+        posterior.ravel()[cells] = marginals
         return log_sums.sum(), posterior, sizes
 
 
-class NoNoise(NoiseModel):
-    """Every candidate is true."""
+class Ratio(NoiseModel):
+    """A row has `ratio` false labels for each true one, rounded up. Zero means no noise."""
 
-    name = "none"
-    start = precision = curvature = np.zeros(0)
+    def __init__(self, candidates: Array, ratio: float) -> None:
+        super().__init__(candidates)
+        self.name = "ratio" if ratio else "none"
+        totals = _sizes_at_ratio(ratio, self.n_labels)[: self.largest + 1]
+        self._allowed = np.where(totals[:, None, None] == self.sizes, 0, -np.inf)
 
-    def explain(
-        self, logits: Array, size_terms: Array, parameters: Array
-    ) -> tuple[float, Array, Array, Array]:
-        total = logits[self.candidates].sum() + size_terms[self.sizes].sum()
-        sizes = np.arange(self.largest + 1)[:, None] == self.sizes
-        return total, self.candidates.astype(float), sizes, parameters
+    def explain(self, logits: Array, size_terms: Array, parameters: Array) -> Explanation:
+        return Explanation(*self._sum_over_subsets(logits, size_terms + self._allowed), parameters)
 
 
 class Flips(NoiseModel):
-    """Each false label turns candidate on its own, at its label's rate.
+    """Each false label turns candidate on its own: at one rate, or at its label's.
 
     The parameters are the log-odds of a common rate, then each label's departure from it.
     """
 
-    name = "flips"
-
-    def __init__(self, candidates: Array, rate: float) -> None:
+    def __init__(self, candidates: Array, rates: float | Array) -> None:
         super().__init__(candidates)
+        self._per_label = np.ndim(rates) > 0
+        self.name = "label-flips" if self._per_label else "flips"
         self._counts = self.candidates.sum(axis=1)
-        departures = np.ones(self.n_labels)
-        self.start = np.r_[logit(rate), 0 * departures]
-        self.precision = np.r_[0.01, 2 * departures]
-        self.curvature = np.r_[self.n_labels, departures] * self.n_rows * rate * (1 - rate) / 2
+        each = np.broadcast_to(rates, self.n_labels)
+        information = self.n_rows * each * (1 - each) / 2
+        self.start = np.r_[logit(each).mean(), logit(each) - logit(each).mean()]
+        self.precision = np.r_[0.01, np.ones(self.n_labels)]
+        self.curvature = np.r_[information.sum() + 1, information]
 
-    def explain(
-        self, logits: Array, size_terms: Array, parameters: Array
-    ) -> tuple[float, Array, Array, Array]:
-        rates = expit(np.clip(parameters[0] + parameters[1:], -16, 16))
-        per_row = np.broadcast_to(size_terms[:, None], (len(size_terms), self.n_rows))
+    def explain(self, logits: Array, size_terms: Array, parameters: Array) -> Explanation:
+        rates = expit(np.clip(parameters[0] + parameters[1:], -25, 25))
         # A true label is spared the luck that a false one needs to become a candidate.
-        total, posterior, sizes = self._sum_over_subsets(
-            logits, per_row, -np.log(rates)[self._labels]
-        )
-        total += self._counts @ np.log(rates) + (self.n_rows - self._counts) @ np.log1p(-rates)
-        n_true = posterior.sum(axis=1)
-        gradient = self._counts - n_true - rates * (self.n_rows - n_true)
-        return total, posterior, sizes, np.r_[gradient.sum(), gradient]
+        luck = np.log(rates)
+        total, posterior, sizes = self._sum_over_subsets(logits, size_terms, -luck[self._labels])
+        total += self._counts @ luck + (self.n_rows - self._counts) @ np.log1p(-rates)
+        n_true = posterior.sum(axis=(1, 2))
+        by_label = self._counts - n_true - rates * (self.n_rows - n_true)
+        gradient = np.r_[by_label.sum(), by_label * self._per_label]
+        return Explanation(total, posterior, sizes, gradient)
 
 
 class Counts(NoiseModel):
     """A row gets some number of false labels, drawn alike from all that are not true.
 
-    It is either topped up to a quota, or gets a number from a free histogram. The parameters are
-    the log-odds of the first case, then the histogram's logarithm. There is a quota only if next
-    to no row has fewer candidates than the commonest number.
+    It is either topped up to the quota, if there is one, or gets a number from a free histogram.
+    The parameters are the log-odds of the first case, then the histogram's logarithm.
     """
 
     name = "counts"
 
     def __init__(self, candidates: Array, rate: float) -> None:
         super().__init__(candidates)
+        # These tables have a row per true size and a column per number of candidates.
         true, total = np.ogrid[: self.largest + 1, : self.largest + 1]
         self._added, self._possible = np.maximum(total - true, 0), total >= true
         self._log_choices = (
@@ -115,30 +121,63 @@ class Counts(NoiseModel):
             - gammaln(self._added + 1)
             - gammaln(self.n_labels - total + 1)
         )
-        quota = np.bincount(self.sizes).argmax()
-        self._has_quota = bool(quota > 1 and np.mean(self.sizes < quota) < 0.02)
-        self._topped_up = total == np.maximum(true, quota)
+        self.quota = find_quota(self.sizes)
+        self._topped_up = total == np.maximum(true, self.quota)
         expected = rate * (self.n_labels - self.sizes.mean()) / (1 - rate)
-        histogram = -np.abs(total[0] - expected) / np.sqrt(1 + expected)
-        self.start = np.r_[3.0 * self._has_quota, np.maximum(histogram + 4, -4)]
+        histogram = 4 - np.abs(total[0] - expected) / np.sqrt(1 + expected)
+        self.start = np.r_[3.0 * bool(self.quota), np.maximum(histogram, -4)]
         self.precision = np.full(len(self.start), 0.02)
         self.curvature = np.full(len(self.start), 0.02 * self.n_rows)
 
-    def explain(
-        self, logits: Array, size_terms: Array, parameters: Array
-    ) -> tuple[float, Array, Array, Array]:
-        # These tables have a row per true size and a column per number of candidates.
+    def explain(self, logits: Array, size_terms: Array, parameters: Array) -> Explanation:
         histogram = np.exp(np.clip(parameters[1:], -100, 100))[self._added] * self._possible
         histogram /= histogram.sum(axis=1, keepdims=True)
-        share = expit(parameters[0]) * self._has_quota
+        share = expit(parameters[0]) * bool(self.quota)
         chance = share * self._topped_up + (1 - share) * histogram + _TINY
-        terms = size_terms[:, None] + np.log(chance) - self._log_choices
-        terms[~self._possible] = -np.inf
-        total, posterior, sizes = self._sum_over_subsets(logits, terms[:, self.sizes])
+        terms = np.where(self._possible, np.log(chance) - self._log_choices, -np.inf)
+        total, posterior, sizes = self._sum_over_subsets(
+            logits, size_terms + terms[:, None, self.sizes]
+        )
 
-        rows = np.array([np.bincount(self.sizes, size, len(sizes)) for size in sizes])
+        rows = np.array([np.bincount(self.sizes, size, len(sizes)) for size in sizes.sum(axis=1)])
         drawn = rows * (1 - share) * histogram / chance
         surplus = drawn - histogram * drawn.sum(axis=1, keepdims=True)
-        by_share = ((1 - share) * self.n_rows - drawn.sum()) * self._has_quota
+        by_share = ((1 - share) * self.n_rows - drawn.sum()) * bool(self.quota)
         by_histogram = np.bincount(self._added.ravel(), surplus.ravel())
-        return total, posterior, sizes, np.r_[by_share, by_histogram]
+        return Explanation(total, posterior, sizes, np.r_[by_share, by_histogram])
+
+
+def largest_set(candidates: Array) -> int:
+    """Return the size of the largest true set that the model considers."""
+    return min(candidates.shape[1], int(candidates.sum(axis=1).max()) + _SPARE_SIZES)
+
+
+def find_quota(sizes: Array) -> int:
+    """Return the commonest number of candidates if next to no row has fewer, and else 0."""
+    commonest = int(np.bincount(sizes).argmax())
+    return commonest if commonest > 1 and np.mean(sizes < commonest) < 0.02 else 0
+
+
+def find_ratio(candidates: Array) -> float:
+    """Return the ratio of false to true labels that explains gaps in the sizes, or 0 if none does.
+
+    Rows that have 2, 4 or 6 candidates but never 1, 3 or 5 got one false label per true one,
+    unless labels come as twins.
+    """
+    n_labels = candidates.shape[1]
+    rows = np.bincount(candidates.sum(axis=1), minlength=n_labels + 1)
+    common = 1 + np.flatnonzero(rows[1:] >= _ROWS_BESIDE_A_GAP)
+    if len(common) < 2 or rows[common[0] : common[-1]].all():
+        return 0.0
+    twins = n_labels - len({column.tobytes() for column in np.packbits(candidates, axis=0).T})
+    for ratio in _RATIOS if twins < n_labels / 4 else ():
+        totals = _sizes_at_ratio(ratio, n_labels)
+        expected = totals[(totals > 0) & (totals <= common[-1])]
+        if np.isin(np.flatnonzero(rows), totals).all() and rows[expected].all():
+            return float(ratio)
+    return 0.0
+
+
+def _sizes_at_ratio(ratio: float, n_labels: int) -> Array:
+    true = np.arange(n_labels + 1)
+    return np.minimum(true + np.ceil(ratio * true).astype(int), n_labels)

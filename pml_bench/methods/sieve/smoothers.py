@@ -19,18 +19,18 @@ Recipe: TypeAlias = tuple[Rates, float]
 
 # Rates are in units of the view's mean distance, penalties in units of the kernel's variance.
 NUMBERS: list[Recipe] = [
-    ({"ranks": 3}, 0.4),
-    ({"ranks": 2}, 3),
-    ({"scores": 3}, 1),
-    ({"ranks": 0.5}, 6),
+    ({"ranks": 4}, 0.5),
+    ({"ranks": 1.5}, 5),
+    ({"scores": 3}, 2),
+    ({"scores": 0.2}, 1),
 ]
 WORDS: list[Recipe] = [({"words": 3}, 0.4), ({"words": 1}, 1), ({"words": 0.2}, 4)]
 MIXED: list[Recipe] = [
-    ({"ranks": 3}, 0.4),
-    ({"ranks": 0.5, "scores": 0.5}, 3),
+    ({"ranks": 3}, 1),
+    ({"scores": 1}, 2),
     ({"words": 1}, 1),
     ({"ranks": 1, "words": 1}, 0.4),
-    ({"ranks": 0.1, "words": 0.2}, 2),
+    ({"scores": 0.1, "words": 0.2}, 2),
 ]
 _BLOCK_CELLS = 2**22
 

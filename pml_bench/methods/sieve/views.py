@@ -1,7 +1,8 @@
 """Three views of the rows, none of which depends on the units of a column.
 
-Numeric columns are seen as ranks and as standard scores. Columns that are mostly zero, such as
-words and one-hot categories, are seen as unit rows with rare columns weighted up.
+Numeric columns are seen as ranks, and as standard scores in which columns that clearly bear on a
+label count for more. Columns that are mostly zero, such as words and one-hot categories, are seen
+as unit rows with rare columns weighted up.
 """
 
 from typing import TypeAlias
@@ -19,7 +20,7 @@ _QUANTILES = 256
 _LARGEST_SCORE = 6.0  # an outlier must not set the scale of all distances
 
 
-def fit_columns(X: Matrix) -> dict[str, Array]:
+def fit_columns(X: Matrix, candidates: Array) -> dict[str, Array]:
     """Sort the columns into numbers and words, and learn their scales."""
     n = X.shape[0]
     filled = np.asarray((X != 0).sum(axis=0)).ravel()
@@ -29,17 +30,21 @@ def fit_columns(X: Matrix) -> dict[str, Array]:
         is_word = filled < 0.9 * n
     words, numbers = np.flatnonzero(varies & is_word), np.flatnonzero(varies & ~is_word)
 
-    values = np.sort(dense(X[:, numbers]), axis=0)
-    unit = np.abs(values[[0, -1]]).max(axis=0)  # squares of huge or tiny numbers stay finite
-    knots = values[np.linspace(0, n - 1, min(n, _QUANTILES)).round().astype(int)]
+    values = np.asfortranarray(dense(X[:, numbers]))
+    knots = np.sort(values, axis=0)[np.linspace(0, n - 1, min(n, _QUANTILES)).round().astype(int)]
+    unit = np.abs(knots).max(axis=0)  # squares of huge or tiny numbers stay finite
     values /= unit
+    mean, spread = values.mean(axis=0), values.std(axis=0)
+    values -= mean
+    values /= spread
     typical = np.asarray(abs(sparse.csr_matrix(X[:, words])).sum(axis=0)).ravel() / filled[words]
     rarity = 1 + np.log((1 + n) / (1 + filled[words]))
     return {
         "numbers": numbers,
         "knots": knots,
-        "mean": values.mean(axis=0) * unit,
-        "spread": values.std(axis=0) * unit,
+        "mean": mean * unit,
+        "spread": spread * unit,
+        "relevance": _relevance(values, candidates),
         "words": words,
         "word_weights": rarity / typical,
     }
@@ -58,6 +63,7 @@ def make_views(X: Matrix, columns: dict[str, Array]) -> Views:
         values -= columns["mean"]
         values /= columns["spread"]
         np.clip(values, -_LARGEST_SCORE, _LARGEST_SCORE, out=values)
+        values *= columns["relevance"]
         views["scores"] = values.astype(np.float32, order="C")
     if len(columns["words"]):
         words = sparse.csr_matrix(X[:, columns["words"]])
@@ -83,3 +89,15 @@ def distances(A: Views, B: Views, dtype: type) -> dict[str, Array]:
         )
         for name in A
     }
+
+
+def _relevance(scores: Array, candidates: Array) -> Array:
+    """Weigh each column by its strongest correlation with a label, beyond what chance gives.
+
+    The bar is high, as these weights are the one thing that a left-out row has had a say in.
+    """
+    labels = candidates - candidates.mean(axis=0)
+    labels /= np.sqrt(np.square(labels).mean(axis=0) + 0.01)
+    chi_squares = np.square(scores.T @ labels) / len(scores)
+    excess = chi_squares.max(axis=1) - 2 * np.log1p(chi_squares.size)
+    return np.sqrt(1 + np.maximum(excess, 0))

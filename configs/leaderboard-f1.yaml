@@ -1,0 +1,53 @@
+# Sieve and today's baselines on the settings and splits of drama-table3.yaml.
+# docs/rivals.md explains the baselines' settings; `penalty: auto` is a search without true labels.
+name: leaderboard-f1
+seed: 0
+noise: fixed-size
+split: {kind: holdout, test_size: 0.2, repeats: 5}
+datasets:
+  - {name: cal500, candidates: [27, 30, 60, 90], scale: standard}
+  - {name: emotions, candidates: [2, 3, 4], scale: standard}
+  - {name: image, candidates: [2, 3, 4]}
+  - {name: scene, candidates: [2, 3, 4]}
+  - {name: slashdot, candidates: [2, 3, 4]}
+methods:
+  - {name: sieve, scale: none}
+  - name: pml-ni
+    params: {penalty: auto}
+    per_dataset: {slashdot: {params: {rescale: false}}}
+  # The published cuts keep about 1 of Cal500's 26 labels (0.9), or next to none anywhere (0.8).
+  - name: nlr
+    scale: minmax
+    params: {penalty: auto, noise_cost: 2.1}
+    per_dataset: {cal500: {params: {threshold: 0.7}}}
+  - name: schirn
+    scale: minmax
+    params: {penalty: auto, threshold: 0.5}
+    per_dataset: {slashdot: {params: {penalty: 10}}}
+  - name: pml-lenfn
+    params: {penalty: auto}
+    per_dataset: {cal500: {params: {threshold: 0.7}}, slashdot: {params: {rescale: false}}}
+  - name: pml-plr
+    per_dataset:
+      image: {params: {beta: 0.1, penalty: 0.1}}
+      scene: {params: {beta: 0.1}}
+  - name: ridge
+    params: {penalty: auto}
+    per_dataset: {slashdot: {params: {rescale: false}}}
+  - {name: kernel-ridge, params: {penalty: auto}}
+  # The seven columns of the paper.
+  - name: drama
+    per_dataset:
+      scene: {params: {gamma: auto, max_depth: 5, min_leaf_share: 0}}
+      cal500: {params: {delta2: 1, max_depth: 5, min_leaf_share: 0}}
+  - name: n-drama
+    per_dataset:
+      scene: {params: {gamma: auto}}
+      cal500: {params: {delta2: 1}}
+  - {name: p-vls, params: {stage1: released, round_votes: true}}
+  - {name: p-map, params: {stage1: released, evidence: own}}
+  - cplst
+  - {name: pml-knn, params: {rule: best}}
+  - {name: br, params: {kernel: linear}}
+metrics: [micro_f1, macro_f1, example_f1, average_precision]
+report: {against: sieve}

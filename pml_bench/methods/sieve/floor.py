@@ -1,0 +1,52 @@
+"""A first estimate of the noise: the cells that look least likely hold little else.
+
+The likelihood cannot tell a floor of false candidates from true labels that no feature predicts.
+Where such a floor is plain to see, this estimate settles the matter.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+
+_BINS = 6
+_LEAST_RATE, _GREATEST_RATE = 1e-4, 0.95
+
+
+@dataclass(frozen=True)
+class Floor:
+    """The chance that a false label is a candidate, and the true labels a row that this leaves."""
+
+    rate: float
+    label_rates: Array
+    labels_per_row: float
+    error: float  # the standard error of labels_per_row
+    is_flat: bool  # whether the share of candidates levels off at the low end
+
+
+def find_floor(candidates: Array, departures: Array) -> Floor:
+    """Rank the cells by their leave-one-out scores, and count the candidates at the bottom."""
+    n, q = candidates.shape
+    frequencies = candidates.mean(axis=0)
+    scores = (n * frequencies - candidates) / max(n - 1, 1) + departures
+    ranked = candidates.ravel()[np.argsort(scores.ravel())]
+    bins = np.array([part.mean() for part in np.array_split(ranked, min(_BINS, ranked.size))])
+    lowest, mean = bins[0], ranked.mean()
+    variance = (lowest * (1 - lowest) + _BINS / ranked.size) * _BINS / ranked.size
+    jitter = np.sqrt(2 * variance)  # of the difference between two bins
+    rise = bins[:2].max() - lowest
+
+    # Bins that are level with the first sharpen the estimate; a rise means it holds true labels.
+    level = max(1, int(np.cumprod(bins[:-2] <= lowest + jitter).sum()))
+    rate = np.clip(bins[:level].mean() - max(rise - jitter, 0), 0, 0.95 * mean)
+
+    bottom = np.take_along_axis(candidates, np.argsort(scores, axis=0)[: max(1, n // 3)], axis=0)
+    own = np.minimum((bottom.sum(axis=0) + 0.5) / (len(bottom) + 1), _GREATEST_RATE * frequencies)
+    return Floor(
+        rate=float(np.clip(lowest, _LEAST_RATE, _GREATEST_RATE * mean + _LEAST_RATE)),
+        label_rates=own,
+        labels_per_row=float(q * (mean - rate) / (1 - rate)),
+        error=float(q * (1 - mean) / (1 - rate) ** 2 * np.sqrt(variance / level)),
+        is_flat=bool(rate > jitter and rise + jitter < (mean - lowest) / 3),
+    )

@@ -1,0 +1,142 @@
+"""The passes: smooth the targets, calibrate the scores, and make the next targets."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+from pml_bench.methods.sieve import noise
+from pml_bench.methods.sieve.calibration import calibrate, starting_point
+from pml_bench.methods.sieve.evidence import evidence, fit_blend, is_informative
+from pml_bench.methods.sieve.floor import Floor, find_floor
+from pml_bench.methods.sieve.likelihood import Fit, Likelihood, SizeBelief
+from pml_bench.methods.sieve.smoothers import Bank
+
+NOISE_MODELS = ("flips", "label-flips", "counts")
+
+_THEMES = 4
+# Work is rows x labels x sizes. Past this there are no themes, and noise models compete on a sample.
+_MOST_WORK = 2e7
+_HINT_ERROR, _LEAST_CEILING_ERROR = 0.01, 0.02
+_LEAST_EXPLAINED = 0.2
+
+
+@dataclass(frozen=True)
+class Pass:
+    """The kernels' weights, their blend, the true labels' frequencies, and the calibration."""
+
+    weights: Array
+    blend: Array
+    frequencies: Array
+    likelihood: Likelihood
+    fit: Fit
+
+
+class Sifting:
+    """One fit in the making. Every label must be a candidate of some row."""
+
+    def __init__(self, bank: Bank, candidates: Array, labels_per_row: float | None) -> None:
+        self.bank, self.candidates, self.hint = bank, candidates, labels_per_row
+        self._targets = candidates - candidates.mean(axis=0)
+        self._weights, self._scores = bank.fit(self._targets)
+        self._blend = fit_blend(self._scores, self._targets)
+        self.informative = is_informative(self._scores, self._targets)
+        self.floor: Floor = find_floor(candidates, np.tensordot(self._blend, self._scores, 1))
+        self._work = candidates.size * (noise.largest_set(candidates) + 20)
+
+    def run(self, noise_model: str, passes: int, correlations: bool) -> Pass:
+        """Choose a noise model unless one is named, and return the last pass."""
+        ratio = noise.find_ratio(self.candidates) if noise_model == "auto" else 0.0
+        if ratio:
+            # Such noise picks plausible labels, so the candidates' ranking is the best there is.
+            # Only their number has to come down.
+            plain = self.run("none", passes, correlations)
+            terms, model = plain.likelihood.terms, noise.Ratio(self.candidates, ratio)
+            likelihood = Likelihood(terms, model, self._belief(model))
+            fit = calibrate(likelihood, plain.fit.parameters, only=("level", "spread"))
+            return replace(plain, likelihood=likelihood, fit=fit)
+        last = self._best_first_pass() if noise_model == "auto" else self._first_pass(noise_model)
+        n_themes = _THEMES if correlations and self._work <= _MOST_WORK else 1
+        for _ in range(1, passes):
+            last = self._next_pass(last, n_themes)
+        return last
+
+    def _best_first_pass(self) -> Pass:
+        n = len(self.candidates)
+        sampled = self._work > _MOST_WORK
+        size = min(n, max(1000, int(n * _MOST_WORK / (2 * self._work))))
+        rows = np.linspace(0, n - 1, size).astype(int) if sampled else slice(None)
+        best = max((self._first_pass(name, rows) for name in NOISE_MODELS), key=_merit)
+        return self._first_pass(best.likelihood.noise.name) if sampled else best
+
+    def _first_pass(self, name: str, rows: Array | slice = slice(None)) -> Pass:
+        floor, candidates = self.floor, self.candidates[rows]
+        rate = floor.label_rates if name == "label-flips" else floor.rate * (name != "none")
+        model: noise.NoiseModel
+        if name == "none":
+            model = noise.Ratio(candidates, 0)
+        elif name == "counts":
+            model = noise.Counts(candidates, floor.rate)
+        else:
+            model = noise.Flips(candidates, rate)
+        # A candidate turns up with chance rate + (1 - rate) p: solve that for p.
+        true = (self.candidates.mean(axis=0) - rate) / (1 - rate)
+        frequencies = self._inside(np.maximum(true, 0.1 * floor.rate * (1 - floor.rate)))
+        scores = self._scores[:, rows] / np.float32(1 - rate)
+        terms = evidence(scores, self._blend, frequencies)
+        likelihood = Likelihood(terms, model, self._belief(model))
+        fit = calibrate(likelihood, starting_point(likelihood, frequencies))
+        return Pass(self._weights / (1 - rate), self._blend, frequencies, likelihood, fit)
+
+    def _next_pass(self, last: Pass, n_themes: int) -> Pass:
+        targets = next_targets(last.fit)
+        weights, scores = self.bank.fit(targets)
+        blend = fit_blend(scores, targets)
+        frequencies = self._inside(last.fit.posterior.mean(axis=0))
+        terms = evidence(scores, blend, frequencies)
+        likelihood = Likelihood(terms, last.likelihood.noise, last.likelihood.belief)
+        fit = calibrate(likelihood, starting_point(likelihood, frequencies, last.fit, n_themes))
+        return Pass(weights, blend, frequencies, likelihood, fit)
+
+    def _belief(self, model: noise.NoiseModel) -> SizeBelief | None:
+        if isinstance(model, noise.Ratio) and model.name == "none":
+            return None
+        if self.hint is not None:
+            hint = min(self.hint, self.candidates.sum(axis=1).mean())
+            return SizeBelief(hint, _HINT_ERROR * hint, is_ceiling=False)
+        has_quota = isinstance(model, noise.Counts) and model.quota
+        if isinstance(model, noise.Ratio) or not (has_quota or self.floor.is_flat):
+            return None
+        ceiling = self.floor.labels_per_row
+        error = max(_LEAST_CEILING_ERROR * ceiling, self.floor.error * ERR)
+        return SizeBelief(ceiling, error, is_ceiling=True)
+
+    def _inside(self, frequencies: Array) -> Array:
+        least = 0.5 / (len(self.candidates) + 1)
+        return np.clip(frequencies, least, 1 - least)
+
+
+ERR = 0.3
+
+
+def next_targets(fit: Fit) -> Array:
+    """Step from the prior past the posterior, so far that an error of the prior cancels out.
+
+    The posterior keeps a share of the prior, and would hand a row's own noise back to it by way
+    of its neighbours. That share is one less the part of the variance that the candidates explain.
+    """
+    news = fit.posterior - fit.prior
+    variance = (fit.prior * (1 - fit.prior)).sum(axis=0)
+    explained = (np.square(news).sum(axis=0) + 1) / (variance + 1)
+    targets = fit.prior + news / np.clip(explained, _LEAST_EXPLAINED, 1)
+    return targets - targets.mean(axis=0)
+
+
+def _merit(trial: Pass) -> float:
+    """Charge the richer models for their freedom, which can also mimic quirks of clean labels."""
+    model, value = trial.likelihood.noise, trial.fit.value
+    charges = {
+        "label-flips": model.n_labels + 0.01 * model.n_rows,
+        "counts": 0.02 * model.n_rows + 0.005 * abs(value),
+    }
+    return value - charges.get(model.name, 0)
