@@ -1,0 +1,151 @@
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score
+
+from pml_bench import ConfigError, Notice, clean, load
+from pml_bench.protocol.noise import Noise
+
+pytestmark = pytest.mark.filterwarnings("error::pml_bench.Notice")
+
+OPTIONS = {"tags": "tags", "id": "id", "drop": "truth"}
+
+
+def read(path):
+    return pd.read_csv(path, dtype=str, keep_default_na=False)
+
+
+@pytest.mark.parametrize("method", ["sieve", "pml-knn"])
+def test_false_tags_go_and_all_else_stays(animals, save, tmp_path, method):
+    animals.loc[:4, "tags"] = ""
+    source = save(animals)
+    cleaning = clean(source, tmp_path / "out.csv", method=method, **OPTIONS)
+    before, after = read(source), read(tmp_path / "out.csv")
+    pd.testing.assert_frame_equal(after.drop(columns="tags"), before.drop(columns="tags"))
+    assert (after["tags"][:5] == "").all()
+    assert (after["tags"] == after["truth"])[5:].mean() > 0.97
+    np.testing.assert_array_equal(cleaning.Y, load(tmp_path / "out.csv", **OPTIONS).Y)
+    assert cleaning.false_share == pytest.approx(1 - 155 / len(cleaning.review), abs=0.02)
+    assert [path.name for path in cleaning.files] == [
+        "out.csv",
+        "out.review.csv",
+        "out.review.html",
+    ]
+
+
+def test_the_review_list_has_every_tag_of_every_row_most_doubtful_first(animals, save, tmp_path):
+    review = read(clean(save(animals), tmp_path / "out.csv", **OPTIONS).files[1])
+    assert list(review) == ["row", "line", "id", "tag", "confidence", "decision"]
+    given = [(row.id, tag) for row in animals.itertuples() for tag in row.tags.split(", ")]
+    assert sorted(zip(review["id"], review["tag"], strict=True)) == given
+    confidence = review["confidence"].astype(float)
+    assert confidence.is_monotonic_increasing
+    assert ((review["decision"] == "removed") == (confidence < 0.5)).all()
+    assert (review["line"].astype(int) == review["id"].astype(int) + 1).all()
+
+
+def test_the_threshold_runs_from_no_removal_to_one_tag_a_row(animals, save):
+    source = save(animals)
+    given = load(source, **OPTIONS).Y
+    cautious, usual, thorough = (clean(source, threshold=t, **OPTIONS).Y for t in (0, 0.5, 1))
+    np.testing.assert_array_equal(cautious, given)
+    assert (thorough <= usual).all()
+    assert (usual <= given).all()
+    assert thorough.any(axis=1).all()
+    with pytest.raises(ConfigError, match="threshold"):
+        clean(source, threshold=50, **OPTIONS)
+
+
+def test_rare_tags_are_kept_and_said_to_be(animals, save, tmp_path):
+    animals.loc[:2, "tags"] += ", unicorn"
+    with pytest.warns(Notice, match="too rare to judge.*'unicorn'"):
+        cleaning = clean(save(animals), tmp_path / "out.csv", threshold=1, **OPTIONS)
+    assert read(tmp_path / "out.csv")["tags"].str.contains("unicorn").sum() == 3
+    assert set(cleaning.review.query("tag == 'unicorn'")["decision"]) == {"kept: too rare to judge"}
+    assert np.isnan(cleaning.tags.set_index("tag").loc["unicorn", "false_share"])
+
+
+@pytest.mark.parametrize("features", ["noise", "constant"])
+def test_nothing_is_removed_if_the_features_say_nothing(animals, save, tmp_path, features):
+    animals[["u", "v"]] = np.random.default_rng(0).random((160, 2)) * (features == "noise")
+    source = save(animals)
+    with pytest.warns(Notice, match="features say nothing"):
+        cleaning = clean(source, tmp_path / "out.csv", threshold=1, **OPTIONS)
+    assert (tmp_path / "out.csv").read_bytes() == source.read_bytes()
+    assert cleaning.false_share is None
+    assert "features say nothing" in cleaning.files[2].read_text(encoding="utf-8")
+
+
+def test_a_tiny_table_passes_through(animals, save, tmp_path):
+    source = save(animals[:3])
+    with pytest.warns(Notice, match="too rare"):
+        clean(source, tmp_path / "out.csv", **OPTIONS)
+    assert (tmp_path / "out.csv").read_bytes() == source.read_bytes()
+
+
+def test_the_input_is_never_overwritten(animals, save, tmp_path):
+    source = save(animals, "data.review.csv")
+    before = source.read_bytes()
+    os.link(source, tmp_path / "link.csv")
+    for out in (
+        source,
+        tmp_path / "link.csv",
+        tmp_path / "data.csv",
+        tmp_path / "new/../data.review.csv",
+    ):
+        with pytest.raises(ConfigError, match="would overwrite the input"):
+            clean(source, out, **OPTIONS)
+    assert source.read_bytes() == before
+
+
+def test_a_name_that_cannot_be_written_is_refused_first(animals, save, tmp_path):
+    source = save(animals)
+    for out, cause in [
+        ("o.xlsx", r"must end in \.csv"),
+        (".", "folder"),
+        ("data.csv/o.csv", "cannot be written"),
+    ]:
+        with pytest.raises(ConfigError, match=cause):
+            clean(source, tmp_path / out, **OPTIONS)
+    with pytest.raises(ConfigError, match="Did you mean 'tags'"):
+        clean(source, tag="tags")
+
+
+def test_users_text_stays_text(animals, save, tmp_path):
+    animals["tags"] = animals["tags"].str.replace("ant", "=<script>ant")
+    animals["id"] = "@" + animals["id"] + "<img>"
+    animals["note"] = "+<img src=x> " + animals["truth"]
+    out, review, page = clean(save(animals), tmp_path / "o.csv", text="note", **OPTIONS).files
+    assert read(out)["id"][0] == "@00001<img>"
+    cells = read(review)[["id", "tag", "note"]].to_numpy().ravel()
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
+    html = page.read_text(encoding="utf-8")
+    assert "=&lt;script&gt;ant" in html
+    assert "<script" not in html
+    assert "<img" not in html
+    assert str(tmp_path) not in html
+
+
+def test_the_page_shows_the_figures(animals, save, tmp_path):
+    cleaning = clean(save(animals), tmp_path / "out.csv", **OPTIONS)
+    html = cleaning.files[2].read_text(encoding="utf-8")
+    assert f"<strong>{cleaning.false_share:.0%}</strong>" in html
+    assert f"{cleaning.tags['removed'].sum()} of {len(cleaning.review)}" in html
+    assert all(f"width: {share:.0%}" in html for share in cleaning.tags["false_share"])
+    assert f"<del>{cleaning.review['tag'][0]}</del>" in html
+    assert cleaning.review["id"][0] in html
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "least"),
+    [("emotions", 3, 0.825), ("emotions", 2, 0.92), ("emotions", 0, 0.99), ("scene", 3, 0.86)],
+)
+def test_tags_end_near_the_truth(name, size, least, tmp_path, request, monkeypatch):
+    if name == "scene":
+        monkeypatch.setenv("PML_BENCH_DATA", str(request.getfixturevalue("reference_data")))
+    data = load(name)
+    candidates = Noise("fixed-size", size).draw(data.Y, seed=0) if size else data.Y
+    np.savez(tmp_path / "data.npz", X=data.X, Y=candidates)
+    assert f1_score(data.Y, clean(tmp_path / "data.npz").Y, average="micro") >= least
