@@ -1,5 +1,5 @@
-# Xie & Huang's Table 2 with PML-fp alternating until it settles, where configs/xie-huang.yaml
-# stops after two rounds.
+# The five smaller datasets of Xie & Huang's Table 2, with PML-fp alternating until it settles.
+# configs/xie-huang.yaml stops it after two rounds.
 name: xie-huang-converged
 seed: 0
 noise: fixed-size
@@ -17,14 +17,6 @@ datasets:
     keep_labels: {most_frequent: 15}
     drop_unlabelled: true
   - name: medical
-    candidates: [10]
-    keep_labels: {most_frequent: 15}
-    drop_unlabelled: true
-  - name: corel5k
-    candidates: [10]
-    keep_labels: {most_frequent: 15}
-    drop_unlabelled: true
-  - name: delicious
     candidates: [10]
     keep_labels: {most_frequent: 15}
     drop_unlabelled: true

@@ -50,7 +50,7 @@ class BinaryRelevance(PMLClassifier):
         at_least_one: bool = False,
         approximate: str | bool = "auto",
         n_landmarks: int = 1000,
-        tol: float = 1e-5,
+        tol: float = 1e-4,
         max_iter: int = 1000,
         random_state: int | None = None,
     ) -> None:
@@ -114,7 +114,7 @@ class BSVM(BinaryRelevance):
         at_least_one: bool = True,
         approximate: str | bool = "auto",
         n_landmarks: int = 1000,
-        tol: float = 1e-5,
+        tol: float = 1e-4,
         max_iter: int = 1000,
         random_state: int | None = None,
     ) -> None:

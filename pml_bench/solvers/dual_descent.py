@@ -27,16 +27,24 @@ def descend(
     centre: Array,
     tol: float,
     max_iter: int,
+    known: float = np.inf,
 ) -> tuple[Array, float, bool]:
-    """Alternate surveys and sweeps. Return weights, objective, and whether it is within `tol`."""
+    """Alternate surveys and sweeps. Return weights, objective, and whether it is within `tol`.
+
+    If a `known` solution's objective proves to be within `tol`, that objective is returned.
+    """
     white, share, least_error, stalled = first, _FIRST_SHARE, np.inf, 0
+    size, spare = np.inf, 20
     for iteration in range(max_iter + 1):
         loss, gap, slack = survey(white, weights)
         keep = white.keep
-        objective = loss + np.vdot(weights * (1 - keep), weights) / 2
+        penalty = np.vdot(weights * (1 - keep), weights) / 2
+        objective = loss + penalty
         # While the centre still moves, the gap alone understates the distance to the optimum.
         drift = np.linalg.norm(keep * (weights - centre)) * np.linalg.norm(keep * weights)
         error = min(gap + 0.1 * drift, objective)
+        if known * (1 - tol) <= objective - error:
+            return weights, known, True
         converged = error <= tol * objective + 1e-10
         if converged or iteration == max_iter:
             break
@@ -47,12 +55,15 @@ def descend(
         # Nearly separable rows cost far less than planned, and were shrunk more than is good.
         # The longer a problem takes, the likelier it is that the centre holds it back.
         row_cost = max(2 / (1 + iteration / 15), 0.3) * objective / len(slack)
-        if iteration >= 2 and row_cost < white.row_cost / 2:
+        if iteration >= 2 and row_cost < white.row_cost / 2 and penalty > objective / 50:
             looser = white.retuned(row_cost)
             growth = looser.scales / white.scales
             pull, centre = (weights - keep * centre) * growth, weights / growth
             white, weights = looser, looser.keep * centre + pull
-        size = min(len(slack), int(1.5 * np.count_nonzero(slack <= 0)) + 20)
+        tight = np.count_nonzero(slack <= 0)
+        if tight > 1.5 * size:  # the last sweeps upset many rows that they left out
+            spare = max(2 * spare, tight // 2)
+        size = min(len(slack), int(1.5 * tight) + spare)
         working = np.flatnonzero(slack <= np.partition(slack, size - 1)[size - 1])
         sweeps = min(_MAX_SWEEPS, max(_SWEEP_WORK * len(slack), _LEAST_VISITS) // len(working))
         sweep(white, weights, centre, working, sweeps, share)

@@ -34,7 +34,15 @@ class LinearSvms:
         used = np.arange(len(positive)) if used is None else used
         targets = np.where(positive[used], 1.0, -1.0)
         bounds = self.C * np.column_stack([np.minimum(targets, 0), np.maximum(targets, 0)])
-        return self._solve(used, targets, bounds, 0.0)
+        # Where the features cannot help, the optimum is a constant. Taking it exactly keeps the
+        # solver's rounding noise from ranking the labels.
+        constant = self.C * (len(used) - abs(targets.sum()))
+        fit = self._solve(used, targets, bounds, 0.0, constant)
+        if fit.objective < constant:
+            return fit
+        weights = np.zeros_like(fit.weights)
+        weights[0, -1] = np.sign(targets.sum()) / self.whitened.scales[-1]
+        return MarginFit(weights, constant)
 
     def classify_columns(self, positive: Array) -> tuple[Array, Array]:
         """Return coefficients and intercepts per column. A constant one scores +1 or -1."""
@@ -58,7 +66,9 @@ class LinearSvms:
         """Turn fits' weights into coefficients on the original features, and intercepts."""
         return self.whitened.original(np.reshape(weights, (-1, len(self.whitened.keep))))
 
-    def _solve(self, used: Array, targets: Array, bounds: Array, epsilon: float) -> MarginFit:
+    def _solve(
+        self, used: Array, targets: Array, bounds: Array, epsilon: float, known: float = np.inf
+    ) -> MarginFit:
         problem, order = (np.zeros(len(used)), targets, bounds, epsilon), np.zeros(1, np.int64)
 
         def survey(white: Whitened, weights: Array) -> tuple[float, float, Array]:
@@ -70,7 +80,7 @@ class LinearSvms:
 
         weights, centre = np.zeros((2, 1, len(self.whitened.keep)))
         weights, objective, converged = descend(
-            self.whitened, survey, sweep, weights, centre, self.tol, self.max_iter
+            self.whitened, survey, sweep, weights, centre, self.tol, self.max_iter, known
         )
         if not converged:
             warn_at_cap("The linear SVM solver", self.max_iter)

@@ -7,6 +7,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
+from pml_bench import load
+from pml_bench.protocol.noise import Noise
 from pml_bench.solvers import literal
 from pml_bench.solvers.kernel_svm import kernel_svc, kernel_svr
 from pml_bench.solvers.linear_svm import LinearSvms
@@ -59,6 +61,14 @@ def test_subset_svms_reach_libsvms_objective(rows):
         assert accuracy == np.mean((X[used] @ coef + intercept > 0) == positive[used])
 
 
+def test_useless_features_give_an_exact_constant():
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    positive = np.arange(300) % 10 > 0
+    coef, intercept = LinearSvms(X, 1.0, 1e-4, 1000).classify_columns(positive[:, None])
+    assert not coef.any()
+    assert intercept.tolist() == [1.0]
+
+
 def test_linear_svr_matches_libsvm():
     X, truth, _ = planted(70)
     targets = truth[:, 0] + X[:, 0]
@@ -101,6 +111,15 @@ def test_rank_loss_reaches_cvxopts_objective_cold_and_warm(rows):
         expected = rank_objective(X, costs, literal.rank_svm(X, costs))
         assert rank_objective(X, costs, fit) == pytest.approx(expected, rel=1e-5)
         assert fit.objective == pytest.approx(expected, rel=1e-5)
+
+
+def test_rank_loss_settles_when_few_rows_hold_the_biases():
+    # With one non-candidate a row, sweeps over the tight rows alone let the biases run away.
+    yeast = load("yeast")
+    costs = Noise("fixed-size", 13).draw(yeast.Y, seed=1) / 195
+    svms = RankSvms(yeast.X, costs, 1e-5, 100)
+    fit = svms.solve(costs)
+    assert rank_objective(yeast.X, costs, fit) == pytest.approx(fit.objective)
 
 
 def test_the_bias_is_not_penalised():
