@@ -80,7 +80,7 @@ def measure(name: str, size: int, repeat: int) -> tuple[dict[str, object], pd.Da
 
 def calibration(tags: pd.DataFrame) -> pd.DataFrame:
     """Return the share of true tags by confidence, for each input and for all."""
-    tags = tags[tags["noisy"] & ~tags["decision"].str.contains("too rare")]
+    tags = tags[tags["noisy"] & ~tags["decision"].str.contains("too rare|say nothing")]
     bins = pd.cut(tags["confidence"], BIN_EDGES, include_lowest=True).cat.rename_categories(
         [f"{low}-{high}" for low, high in pairwise(BIN_EDGES)]
     )

@@ -18,6 +18,7 @@ from pml_bench.apply.page import render_page
 from pml_bench.apply.review import false_share, review_list, tag_table
 from pml_bench.core.errors import ConfigError, DataError, Notice
 from pml_bench.core.files import write_atomically
+from pml_bench.datasets.grid import shorten
 from pml_bench.datasets.limits import plain_name
 from pml_bench.datasets.loading import Reading, Source, announce, read
 from pml_bench.datasets.options import DataOptions
@@ -114,19 +115,23 @@ def _output_files(out: Path, reading: Reading) -> list[Path]:
 
 def _remarks(verdicts: Verdicts, label_names: list[str]) -> list[str]:
     """Say which tags were not judged, and why."""
+
+    def tags_with(decision: Decision) -> str:
+        labels = np.unique(verdicts.labels[verdicts.decisions == decision])
+        listed = ", ".join(shorten(label_names[label]) for label in labels[:_MOST_NAMES_SHOWN])
+        n_more = len(labels) - _MOST_NAMES_SHOWN
+        return f"{listed} and {n_more:,} more" if n_more > 0 else listed
+
     remarks = []
-    if (verdicts.decisions == Decision.NO_SIGNAL).any():
+    if unpredictable := tags_with(Decision.NO_SIGNAL):
         remarks.append(
-            "The features say nothing about the tags, so nothing was removed. More rows or other "
-            "columns may help; free text counts only if it is named with `text` (--text)."
+            f"Kept because the features say nothing about them: {unpredictable}."
+            if verdicts.judged.any()
+            else "The features say nothing about the tags, so nothing was removed. More rows or "
+            "other columns may help; free text counts only if it is named with `text` (--text)."
         )
     if np.bincount(verdicts.rows).max() == 1:
         remarks.append("No row has two tags, and a row keeps at least one, so none can be removed.")
-    rare = np.unique(verdicts.labels[verdicts.decisions == Decision.TOO_RARE])
-    if rare.size:
-        listed = ", ".join(repr(label_names[label]) for label in rare[:_MOST_NAMES_SHOWN])
-        more = f" and {rare.size - _MOST_NAMES_SHOWN:,} more" * (rare.size > _MOST_NAMES_SHOWN)
-        remarks.append(
-            f"Kept as too rare to judge, on fewer than {RARE_BELOW} rows each: {listed}{more}."
-        )
+    if rare := tags_with(Decision.TOO_RARE):
+        remarks.append(f"Kept as too rare to judge, on fewer than {RARE_BELOW} rows each: {rare}.")
     return remarks

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from pml_bench.apply.learning import fit_preparation, new_estimator
-from pml_bench.apply.signal import features_predict_tags
+from pml_bench.apply.signal import SignalTest
 from pml_bench.core.arrays import Array, Matrix, dense
 from pml_bench.datasets.statistics import RARE_BELOW
 
@@ -76,12 +76,17 @@ def judge(
     X = X[tagged]
     X = fit_preparation(X, text_blocks, method).apply(X)
     pooled = _with_rare_tags_pooled(candidates[tagged], is_common)
-    matrix = _confidences(X, pooled, method, estimator)
-    if matrix is None:
+    signal = SignalTest(X)
+    if not signal.passes(pooled):
         return Verdicts(rows, labels, confidences, decisions)
 
-    judged = is_common[labels]
-    cells = np.searchsorted(tagged, rows[judged]), np.cumsum(is_common)[labels[judged]] - 1
+    matrix = _confidences(X, pooled, method, estimator)
+    common, is_judged = np.flatnonzero(is_common), is_common.copy()
+    for column in _unusually_noisy(pooled[:, : len(common)], matrix[:, : len(common)]):
+        # A tag that the features cannot predict, such as "favourite", looks like pure noise.
+        is_judged[common[column]] = signal.passes(pooled[:, [column]])
+    judged = is_judged[labels]
+    cells = np.searchsorted(tagged, rows[judged]), np.searchsorted(common, labels[judged])
     confidences[judged] = matrix[cells].round(4)  # as the review list shows them
     decisions[judged] = np.where(confidences[judged] < threshold, Decision.REMOVED, Decision.KEPT)
     by_row_then_trust = np.lexsort((-confidences, rows))
@@ -98,14 +103,21 @@ def _with_rare_tags_pooled(candidates: Array, is_common: Array) -> Array:
     return np.hstack([candidates[:, is_common], rare][: 1 + int(rare.any())])
 
 
-def _confidences(X: Matrix, candidates: Array, method: str, estimator: Any) -> Array | None:
-    """Return P(true) for every candidate, or None if the features give no ground for one."""
-    if not features_predict_tags(X, candidates):
-        return None
+def _confidences(X: Matrix, candidates: Array, method: str, estimator: Any) -> Array:
+    """Return the probability that each candidate is true."""
     y = candidates.astype(np.int8)
     if method != "sieve":  # its scores are on a scale of their own; Sieve makes them probabilities
         X, estimator = _held_out_scores(estimator, X, y), new_estimator("sieve", None, seed=0)
     return estimator.fit(X, y).confidences_
+
+
+def _unusually_noisy(candidates: Array, confidences: Array) -> Array:
+    """Return the tags that seem to be given wrongly far more often than the quieter ones are."""
+    n_true = confidences.sum(axis=0)
+    chances = np.maximum(len(candidates) - n_true, 1)
+    rates = (candidates.sum(axis=0) - n_true) / chances
+    usual = np.clip(np.quantile(rates, 0.25), 1 / len(candidates), 1)
+    return np.flatnonzero(rates > usual + 3 * np.sqrt(usual * (1 - usual) / chances))
 
 
 def _held_out_scores(estimator: Any, X: Matrix, y: Array) -> Array:

@@ -13,7 +13,7 @@ import pandas as pd
 from pml_bench.apply.learning import candidates_of, fit_preparation, new_estimator
 from pml_bench.apply.model import Model, require_savable
 from pml_bench.apply.outputs import check_outputs, id_columns, unused_name
-from pml_bench.apply.signal import features_predict_tags
+from pml_bench.apply.signal import SignalTest
 from pml_bench.core.arrays import Array, Matrix, dense
 from pml_bench.core.errors import DataError, Notice
 from pml_bench.datasets.document import Document
@@ -64,7 +64,7 @@ def fit(
         )
     preparation = fit_preparation(X, dataset.text_blocks, method)
     X = preparation.apply(X)
-    if not features_predict_tags(X, candidates):
+    if not SignalTest(X).passes(candidates):
         _notify(
             f"{document.file}: the features say nothing about the tags, as far as {X.shape[0]:,} "
             "rows can tell. The model will do little better than guess."

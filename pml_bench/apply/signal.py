@@ -1,6 +1,7 @@
 """Test whether the features say anything about the tags, whatever method is used afterwards."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -16,27 +17,38 @@ _SHUFFLES = 499
 _BEYOND_DOUBT, _FIRST_SHUFFLES = 12, 30
 
 
-def features_predict_tags(X: Matrix, candidates: Array) -> bool:
-    """Say whether the tags fit the rows better than in every one of many shuffles.
+class SignalTest:
+    """Tells whether tags fit these rows better than in every one of many shuffles.
 
     Two measures of fit are tried: the covariance of features and tags, and the agreement of a
-    row's tags with its nearest neighbours'. Unrelated features pass with probability 0.004.
+    row's tags with its nearest neighbours'. Unrelated tags pass with probability 0.004.
     """
-    random = np.random.default_rng(0)
-    rows = random.permutation(len(candidates))[:_MOST_ROWS]
-    X, tags = X[rows], candidates[rows].astype(np.float64)
-    tags = tags[:, np.argsort(-tags.var(axis=0), kind="stable")[:_MOST_TAGS]]
-    tags -= tags.mean(axis=0)
-    X = fit_scaling(X, "minmax" if sparse.issparse(X) else "standard").apply(X)
-    if _beats_shuffles(lambda Y: float(np.square(X.T @ Y).sum()), tags, random):
-        return True
-    graph = _neighbour_graph(X)
-    return _beats_shuffles(lambda Y: float(np.vdot(Y, graph @ Y)), tags, random)
+
+    def __init__(self, X: Matrix) -> None:
+        self._rows = np.random.default_rng(0).permutation(X.shape[0])[:_MOST_ROWS]
+        X = X[self._rows]
+        self._X = fit_scaling(X, "minmax" if sparse.issparse(X) else "standard").apply(X)
+
+    def passes(self, candidates: Array) -> bool:
+        """Test the columns of a rows-by-tags matrix together."""
+        tags = candidates[self._rows].astype(np.float64)
+        tags = tags[:, np.argsort(-tags.var(axis=0), kind="stable")[:_MOST_TAGS]]
+        tags -= tags.mean(axis=0)
+        return _beats_shuffles(self._covariance, tags) or _beats_shuffles(self._agreement, tags)
+
+    def _covariance(self, tags: Array) -> float:
+        return float(np.square(self._X.T @ tags).sum())
+
+    def _agreement(self, tags: Array) -> float:
+        return float(np.vdot(tags, self._graph @ tags))
+
+    @cached_property
+    def _graph(self) -> Matrix:
+        return _neighbour_graph(self._X)
 
 
-def _beats_shuffles(
-    fit: Callable[[Array], float], tags: Array, random: np.random.Generator
-) -> bool:
+def _beats_shuffles(fit: Callable[[Array], float], tags: Array) -> bool:
+    random = np.random.default_rng(1)
     observed, shuffled = fit(tags), []
     for count in range(1, _SHUFFLES + 1):
         shuffled.append(fit(tags[random.permutation(len(tags))]))

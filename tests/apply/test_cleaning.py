@@ -78,6 +78,15 @@ def test_nothing_is_removed_if_the_features_say_nothing(animals, save, tmp_path,
     assert "features say nothing" in cleaning.files[2].read_text(encoding="utf-8")
 
 
+def test_a_common_tag_that_the_features_cannot_predict_is_kept(animals, save):
+    is_favourite = np.random.default_rng(1).random(160) < 0.5
+    animals.loc[is_favourite, "tags"] += ", favourite"
+    with pytest.warns(Notice, match="say nothing about them: 'favourite'"):
+        tags = clean(save(animals), **OPTIONS).tags.set_index("tag")
+    assert tags.loc["favourite", "removed"] == 0
+    assert (tags.drop("favourite")["removed"] > 10).all()
+
+
 def test_a_tiny_table_passes_through(animals, save, tmp_path):
     source = save(animals[:3])
     with pytest.warns(Notice, match="too rare"):

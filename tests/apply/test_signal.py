@@ -1,7 +1,11 @@
 import numpy as np
 from scipy import sparse
 
-from pml_bench.apply.signal import features_predict_tags
+from pml_bench.apply.signal import SignalTest
+
+
+def features_predict_tags(X, tags):
+    return SignalTest(X).passes(tags)
 
 
 def test_unrelated_features_next_to_never_pass():
