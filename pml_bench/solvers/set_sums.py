@@ -7,6 +7,7 @@ from pml_bench.solvers.jit import jit
 
 _BLOCK = 16  # rows worked on side by side, which lets every inner loop vectorise
 _TINY = 1e-300
+_LOG_UNDERFLOW = -1e4  # finite, so that one impossible row does not void a sum over rows
 
 
 def sum_over_sets(logits: Array, size_terms: Array) -> tuple[Array, Array, Array]:
@@ -16,6 +17,7 @@ def sum_over_sets(logits: Array, size_terms: Array) -> tuple[Array, Array, Array
     broadcasts to sizes x components x rows; it starts at size 0, and larger sets are ruled out.
     Returns the log of each row's sum, and the joint probabilities of each label with each
     component and of each size with each component. A row and component cost labels x sizes.
+    A row whose sum underflows gets a very low log and probabilities that do not sum to 1.
     """
     odds = np.exp(logits)
     scales = np.log1p(odds).sum(axis=0) + size_terms.max(axis=0)
@@ -27,7 +29,7 @@ def sum_over_sets(logits: Array, size_terms: Array) -> tuple[Array, Array, Array
     total = sizes.sum(axis=(0, 1)) + _TINY
     marginals /= total
     sizes /= total
-    return np.log(total) + top, marginals, sizes
+    return np.where(total > 1e3 * _TINY, np.log(total) + top, _LOG_UNDERFLOW), marginals, sizes
 
 
 @jit

@@ -21,7 +21,8 @@ def starting_point(
         return earlier.parameters
     level = logit(frequencies).mean()
     start = {
-        **likelihood.centres,
+        "weights": likelihood.centres["weights"],
+        "empty": likelihood.centres["empty"] / 5,  # at its centre, nothing would pull it away
         "level": np.array([level]),
         "offsets": logit(frequencies) - level,
         "slopes": np.zeros(len(frequencies)),
@@ -50,6 +51,8 @@ def calibrate(likelihood: Likelihood, start: Parameters, only: Collection[str] =
         if not position.any():
             return at_start
         fit, gradient = likelihood.evaluate(coordinates.parameters(position))
+        if not np.isfinite(fit.value):
+            return 2 * abs(at_start[0]) + 1, -at_start[1]  # sends the line search back
         best = fit if fit.value > best.value else best
         return -fit.value, -coordinates.gradient(gradient)
 

@@ -22,7 +22,7 @@ Parameters: TypeAlias = dict[str, Array]
 
 #: Precisions of the normal priors.
 PRECISION = {
-    "weights": 30.0,
+    "weights": 80.0,
     "level": 0.01,
     "offsets": 0.5,
     "slopes": 30.0,
@@ -31,9 +31,10 @@ PRECISION = {
     "spread": 10.0,
     "empty": 0.1,
 }
-_NEVER_EMPTY = -6.0
+_NEVER_EMPTY = -5.0
 # If every row has a candidate, empty true sets must explain something in many rows to be believed.
 _EMPTY_PRECISION_PER_ROW = 0.002
+_WIDEST_SPREAD = 0.5  # near 1, a second mode appears at the largest size
 _LARGEST_LOGIT = 25.0
 _TILT = 1e-4
 
@@ -81,6 +82,8 @@ class Likelihood:
         log_sums, prior, prior_sizes = sum_over_sets(logits, size_terms)
         explained = self.noise.explain(logits, size_terms, parameters["noise"])
         value = explained.log_sum - log_sums.sum()
+        if prior_sizes.sum(axis=(0, 1)).min() < 0.5:  # a wild trial step made the sums underflow
+            value = -np.inf
         by_logit = explained.labels - prior
         by_size = explained.sizes.sum(axis=2) - prior_sizes.sum(axis=2)
 
@@ -110,6 +113,9 @@ class Likelihood:
             departure = parameters[name] - self.centres.get(name, 0)
             value -= np.sum(precision * departure**2) / 2
             gradient[name] = gradient[name] - precision * departure
+        excess = np.maximum(parameters["spread"] - _WIDEST_SPREAD, 0)
+        value -= 2 * self.noise.n_rows * excess[0] ** 2
+        gradient["spread"] -= 4 * self.noise.n_rows * excess
         fit = Fit(parameters, float(value), prior.sum(axis=1).T, explained.labels.sum(axis=1).T)
         return fit, gradient
 

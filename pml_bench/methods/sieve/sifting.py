@@ -48,13 +48,7 @@ class Sifting:
         """Choose a noise model unless one is named, and return the last pass."""
         ratio = noise.find_ratio(self.candidates) if noise_model == "auto" else 0.0
         if ratio:
-            # Such noise picks plausible labels, so the candidates' ranking is the best there is.
-            # Only their number has to come down.
-            plain = self.run("none", passes, correlations)
-            terms, model = plain.likelihood.terms, noise.Ratio(self.candidates, ratio)
-            likelihood = Likelihood(terms, model, self._belief(model))
-            fit = calibrate(likelihood, plain.fit.parameters, only=("level", "spread"))
-            return replace(plain, likelihood=likelihood, fit=fit)
+            return self._thin_out(self._first_pass("counts"), noise.Ratio(self.candidates, ratio))
         last = self._best_first_pass() if noise_model == "auto" else self._first_pass(noise_model)
         n_themes = _THEMES if correlations and self._work <= _MOST_WORK else 1
         for _ in range(1, passes):
@@ -98,6 +92,16 @@ class Sifting:
         fit = calibrate(likelihood, starting_point(likelihood, frequencies, last.fit, n_themes))
         return Pass(weights, blend, frequencies, likelihood, fit)
 
+    def _thin_out(self, first: Pass, model: noise.Ratio) -> Pass:
+        """Keep a pass's ranking, and bring the number of labels down to what a ratio implies.
+
+        Such noise tends to pick plausible labels, which further passes would mistake for true ones.
+        """
+        likelihood = Likelihood(first.likelihood.terms, model, self._belief(model))
+        start = first.fit.parameters | {"noise": model.start, "empty": likelihood.centres["empty"]}
+        fit = calibrate(likelihood, start, only=("level", "spread"))
+        return replace(first, likelihood=likelihood, fit=fit)
+
     def _belief(self, model: noise.NoiseModel) -> SizeBelief | None:
         if isinstance(model, noise.Ratio) and model.name == "none":
             return None
@@ -107,16 +111,14 @@ class Sifting:
         has_quota = isinstance(model, noise.Counts) and model.quota
         if isinstance(model, noise.Ratio) or not (has_quota or self.floor.is_flat):
             return None
-        ceiling = self.floor.labels_per_row
-        error = max(_LEAST_CEILING_ERROR * ceiling, self.floor.error * ERR)
+        # Where the floor is not plain to see, the estimate is allowed its own error.
+        ceiling = self.floor.labels_per_row + self.floor.error * (0.5 if self.floor.is_flat else 2)
+        error = max(_LEAST_CEILING_ERROR * ceiling, self.floor.error / 3)
         return SizeBelief(ceiling, error, is_ceiling=True)
 
     def _inside(self, frequencies: Array) -> Array:
         least = 0.5 / (len(self.candidates) + 1)
         return np.clip(frequencies, least, 1 - least)
-
-
-ERR = 0.3
 
 
 def next_targets(fit: Fit) -> Array:

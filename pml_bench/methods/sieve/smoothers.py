@@ -21,8 +21,8 @@ Recipe: TypeAlias = tuple[Rates, float]
 NUMBERS: list[Recipe] = [
     ({"ranks": 4}, 0.5),
     ({"ranks": 1.5}, 5),
-    ({"scores": 3}, 2),
-    ({"scores": 0.2}, 1),
+    ({"scores": 3}, 3),
+    ({"scores": 0.2}, 4),
 ]
 WORDS: list[Recipe] = [({"words": 3}, 0.4), ({"words": 1}, 1), ({"words": 0.2}, 4)]
 MIXED: list[Recipe] = [
