@@ -23,13 +23,25 @@ methods:
       yeastmf: &genes {scale: minmax, params: {rescale: false}}
       yeastcc: *genes
       yeastbp: *genes
-  - {name: pml-lenfn, per_dataset: *sparse}
+  - name: pml-lenfn
+    per_dataset:
+      medical: {params: {rescale: false}}
+      yeastcc: *genes
+      yeastmf: &costly {skip: too costly on 6139 features}
+      yeastbp: *costly
   - {name: pml-ni, label: pml-ni-tuned, params: {penalty: auto}, per_dataset: *sparse}
-  - {name: nlr, scale: minmax, params: {penalty: auto, noise_cost: 2.1}}
+  - name: nlr
+    scale: minmax
+    params: {penalty: auto, noise_cost: 2.1}
+    per_dataset: {yeastmf: *costly, yeastcc: *costly, yeastbp: *costly}
   - name: schirn
     scale: minmax
     params: {penalty: auto}
-    per_dataset: {corel5k: {params: {alpha: 1.0}}}
+    per_dataset:
+      corel5k: {params: {alpha: 1.0}}
+      yeastmf: *costly
+      yeastcc: *costly
+      yeastbp: *costly
   - name: pml-plr
     per_dataset:
       yeast: {params: {penalty: 10}}

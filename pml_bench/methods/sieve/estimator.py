@@ -19,6 +19,7 @@ from pml_bench.methods.sieve.views import fit_columns, make_views
 
 _SUREST = 1e-12
 _BLOCK_CELLS = 2**20
+_KERNEL_CELLS = 10**8
 
 
 class Sieve(PMLClassifier):
@@ -38,7 +39,7 @@ class Sieve(PMLClassifier):
     kernels : "bank", or "gaussian" for a single kernel.
     correlations : whether passes after the first model which labels go together.
     approximate : whether kernels are of low rank; "auto" means above 10,000 rows.
-    n_landmarks : that rank.
+    n_landmarks : that rank; "auto" falls from 4,000 at 25,000 rows to 1,000 at 100,000.
     random_state : draws the landmarks. An exact fit uses no chance.
 
     Attributes
@@ -59,7 +60,7 @@ class Sieve(PMLClassifier):
         "kernels": one_of("bank", "gaussian"),
         "correlations": FLAG,
         "approximate": one_of("auto", True, False),
-        "n_landmarks": whole(1),
+        "n_landmarks": one_of("auto") | whole(1),
     }
 
     def __init__(
@@ -72,7 +73,7 @@ class Sieve(PMLClassifier):
         kernels: str = "bank",
         correlations: bool = True,
         approximate: str | bool = "auto",
-        n_landmarks: int = 1000,
+        n_landmarks: str | int = "auto",
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.measure = measure
@@ -93,10 +94,7 @@ class Sieve(PMLClassifier):
         n = X.shape[0]
         self.columns_ = fit_columns(X, candidates)
         views = make_views(X, self.columns_)
-        landmarks = None
-        if uses_low_rank(self.approximate, n):
-            order = check_random_state(self.random_state).permutation(n)
-            landmarks = np.sort(order[: self.n_landmarks])
+        landmarks = self._draw_landmarks(n) if uses_low_rank(self.approximate, n) else None
         bank = build_bank(views, choose_recipes(views, self.kernels == "gaussian"), landmarks)
         self.anchors_, self.kernel_rates_ = bank.anchors, bank.rates
 
@@ -119,6 +117,11 @@ class Sieve(PMLClassifier):
         false = counts - self.confidences_.sum(axis=0)
         self.label_noise_rates_ = false / np.maximum(counts, 1)
         self.noise_rate_ = float(false.sum() / max(counts.sum(), 1))
+
+    def _draw_landmarks(self, n_rows: int) -> Array:
+        affordable = int(np.clip(_KERNEL_CELLS // n_rows, 1000, 4000))
+        count = affordable if self.n_landmarks == "auto" else int(self.n_landmarks)
+        return np.sort(check_random_state(self.random_state).permutation(n_rows)[:count])
 
     def _scores(self, X: Matrix) -> Array:
         chances = np.zeros((X.shape[0], len(self.seen_labels_)))

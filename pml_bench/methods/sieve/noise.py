@@ -15,7 +15,7 @@ from pml_bench.solvers.set_sums import sum_over_sets
 
 _SPARE_SIZES = 4  # the model must be free to expect larger sets than any that were seen
 _TINY = 1e-200
-_RATIOS = np.arange(1, 13) / 4
+_RATIOS = (1, 2, 3, 0.5, 1.5, 2.5, 0.25, 0.75, 1.25, 1.75, 2.25, 2.75)  # the roundest first
 _ROWS_BESIDE_A_GAP = 5
 
 

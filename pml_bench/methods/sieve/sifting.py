@@ -15,7 +15,7 @@ from pml_bench.methods.sieve.smoothers import Bank
 NOISE_MODELS = ("flips", "label-flips", "counts")
 
 _THEMES = 4
-# Work is rows x labels x sizes. Past this there are no themes, and noise models compete on a sample.
+# Rows x labels x sizes. Past this there are no themes, and noise models compete on a sample.
 _MOST_WORK = 2e7
 _HINT_ERROR, _LEAST_CEILING_ERROR = 0.01, 0.02
 _LEAST_EXPLAINED = 0.2
