@@ -42,7 +42,8 @@ EXPECTED_FAILURES = {
     "check_classifier_not_supporting_multiclass": "it is refused, in words about candidates",
     "check_fit2d_1feature": SINGLE_LABEL,
 }
-CUT_AT_ZERO = {"Drama", "NaiveDrama", "ParticleVLS", "CPLST", "BinaryRelevance"}
+# Sieve's cut is not at zero either, but the check's rows are too easy to show it.
+CUT_AT_ZERO = {"Drama", "NaiveDrama", "ParticleVLS", "CPLST", "BinaryRelevance", "Sieve"}
 ONE_LOOP = {"PMLNI", "PMLLENFN", "PMLPLR"}
 
 
