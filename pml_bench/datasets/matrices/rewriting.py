@@ -25,7 +25,7 @@ def copy_with(path: Path, changed: dict[str, Matrix], out: Path) -> None:
 
 
 def _copy_npz(path: Path, changed: dict[str, Matrix], out: Path) -> None:
-    arrays = {}
+    arrays: dict[str, Matrix] = {}
     for name, matrix in changed.items():
         if sparse.issparse(matrix):
             arrays |= {f"{name}_{part}": getattr(matrix, part) for part in CSR_PARTS}
