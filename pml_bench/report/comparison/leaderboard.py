@@ -146,9 +146,21 @@ def _standings(folder: str, study: Study) -> list[str]:
     return [
         _protocol(folder, study),
         grid([*header, "Win/tie/loss", "Settings run"], rows),
-        escape(note.strip()),
+        escape(note.strip() + _ranks_of_the_complete(analysis)),
         text.problems(study),
     ]
+
+
+def _ranks_of_the_complete(analysis: Analysis) -> str:
+    """Where the ranks leave settings out, also rank the methods that ran on all of them."""
+    study = analysis.study
+    whole = np.isfinite(study.means(analysis.metric)).all(axis=0)
+    labels = [study.labels[column] for column in analysis.contestants if whole[column]]
+    if len(labels) < 2 or not analysis.ranking or len(analysis.ranking.rows) == len(study.settings):
+        return ""
+    ranks = _ranks(Analysis(study, analysis.metric, Options(contestants=labels))).sort_values()
+    listed = ", ".join(f"{printable(label)} {rank:.2f}" for label, rank in ranks.items())
+    return f" Among the methods that ran on all {len(study.settings)}, the ranks are: {listed}."
 
 
 def _record_grid(table: pd.DataFrame, digits: int) -> str:
@@ -171,6 +183,10 @@ def _record_grid(table: pd.DataFrame, digits: int) -> str:
     return grid(header, rows, stub=2)
 
 
+def _if_run(mean: float) -> str:
+    return figure(mean) if np.isfinite(mean) else "not run"
+
+
 def _rival(mean: float, name: str) -> str:
     return f"{figure(mean)} ({name})" if name else "missing"
 
@@ -185,7 +201,7 @@ def _record_blocks(study: Study) -> list[str]:
     for row in records.agreement(study).to_dict("records"):
         verdict = f"in doubt: {row['doubt']}" if row["doubt"] else "agree"
         pairs = [(row[label], row[f"{label} published"]) for label in records.WITNESSES]
-        figures = [t for a, b in pairs for t in (figure(a), figure(b), signed(a - b))]
+        figures = [t for a, b in pairs for t in (_if_run(a), figure(b), signed(a - b))]
         rows.append([row["dataset"], verdict, *figures])
     header = [name for label in records.WITNESSES for name in (label, "Published", "Difference")]
     return [
@@ -203,13 +219,19 @@ def _shown_metrics(study: Study) -> list[str]:
     return [metric for metric in _METRICS.values() if metric in study.metrics] or study.metrics[:1]
 
 
+def _noise_name(study: Study, dataset: str) -> str:
+    entry = study.datasets[dataset]
+    share = entry.get("share", 1)
+    return entry["noise"] + (f", on {share:.0%} of the rows" if share != 1 else "")
+
+
 def _robustness(study: Study) -> list[str]:
     others = [c for c, label in enumerate(study.labels) if label != SIEVE]
     others = [column for column in others if column not in records.rivals(study)]
     blocks = ["## Robustness to the kind of noise", _protocol("robustness", study)]
     for metric in _shown_metrics(study):
         table, means = records.contest(study, metric, study.settings), study.means(metric)
-        table["noise"] = [study.datasets[name]["noise"] for name in table["dataset"]]
+        table["noise"] = [_noise_name(study, name) for name in table["dataset"]]
         rows: list[list[object]] = []
         for noise, part in table.groupby("noise", sort=False):
             lines = [(printable(study.settings[i]), part.loc[[i]]) for i in part.index]
@@ -218,7 +240,7 @@ def _robustness(study: Study) -> list[str]:
                 best = (
                     _rival(rival, some["rival_name"].iloc[0]) if len(some) == 1 else figure(rival)
                 )
-                rest = [figure(m) if m >= 0 else "" for m in means[some.index].mean(axis=0)[others]]
+                rest = [_if_run(m) for m in means[some.index].mean(axis=0)[others]]
                 lead = signed(direction(metric) * (sieve - rival))
                 texts = [name, figure(sieve), best, lead, *rest]
                 rows.append(["" if index else noise, *(Cell(t, bold=len(some) > 1) for t in texts)])
