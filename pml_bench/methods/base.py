@@ -61,7 +61,7 @@ class PMLClassifier(ClassifierMixin, BaseEstimator, ABC):
         candidates = np.ascontiguousarray(y == 1)
         self.classes_ = np.arange(y.shape[1])
         self.label_dtype_ = "<i8" if y.dtype == object else y.dtype.str
-        self.seen_labels_: Array = candidates.any(axis=0)
+        self.seen_labels_: Array = candidates.sum(axis=0) > 0
         self._fit(_canonical(X), candidates)
         return self
 

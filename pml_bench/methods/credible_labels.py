@@ -47,7 +47,9 @@ def released_stage(
         confidences[block] = _smoothed(unit_rows(shares), *found)
     confident = confidences >= threshold
     credible = confident & candidates
-    return confidences * candidates, np.where(credible.any(axis=1)[:, None], credible, confident)
+    return confidences * candidates, np.where(
+        credible.any(axis=1, keepdims=True), credible, confident
+    )
 
 
 def _row_shares(values: Array) -> Array:

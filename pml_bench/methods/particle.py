@@ -88,7 +88,7 @@ def _train_pairs(
     evidence = credible.T.astype(float) @ ~candidates
     # The released stage 1 can trust non-candidates. A row that speaks for both counts for u.
     strays = (credible & ~candidates).astype(float)
-    first, second = np.nonzero(np.triu((evidence > 0) & (evidence.T > strays.T @ strays), 1))
+    first, second = np.nonzero(np.triu((evidence > 0) & (strays.T @ strays < evidence.T), 1))
     what = f"PARTICLE's {len(first):,} pair classifiers on {X.shape[1]:,} features"
     require_memory(32.0 * len(first) * X.shape[1], what, "Keep fewer labels, or use sieve.")
     credible, outside = np.ascontiguousarray(credible.T), np.ascontiguousarray(~candidates.T)

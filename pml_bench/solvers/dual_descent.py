@@ -60,7 +60,7 @@ def descend(
             growth = looser.scales / white.scales
             pull, centre = (weights - keep * centre) * growth, weights / growth
             white, weights = looser, looser.keep * centre + pull
-        tight = np.count_nonzero(slack <= 0)
+        tight = int(np.count_nonzero(slack <= 0))
         if tight > 1.5 * size:  # the last sweeps upset many rows that they left out
             spare = max(2 * spare, tight // 2)
         size = min(len(slack), int(1.5 * tight) + spare)

@@ -1,5 +1,7 @@
 """Nearest neighbours by Euclidean distance: exact in blocks, or shortlisted by an index."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
@@ -50,7 +52,7 @@ def approximate_neighbours(X: Matrix, queries: Matrix | None, k: int) -> tuple[A
     queries = queries.toarray() if sparse.issparse(queries) > sparse.issparse(X) else queries
     points, probes = _project(X, queries)
     cells = max(1, min(int(3 * np.sqrt(n)), n // 40))
-    index = faiss.index_factory(points.shape[1], f"IVF{cells},SQ8")  # a byte per coordinate
+    index: Any = faiss.index_factory(points.shape[1], f"IVF{cells},SQ8")  # a byte per coordinate
     index.cp.max_points_per_centroid, index.cp.min_points_per_centroid, index.cp.niter = 40, 1, 5
     index.train(points)
     index.add(points)

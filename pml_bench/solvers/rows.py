@@ -26,7 +26,7 @@ def flat_rows(X: Matrix) -> FlatRows:
     if sparse.issparse(X):
         return FlatRows(X.data, X.indices.astype(np.uint32), X.indptr.astype(np.int64))
     starts = np.arange(len(X) + 1, dtype=np.int64) * X.shape[1]
-    return FlatRows(np.require(X, requirements="CW").ravel(), np.empty(0, np.uint32), starts)
+    return FlatRows(np.require(X, requirements=["C", "W"]).ravel(), np.empty(0, np.uint32), starts)
 
 
 def by_density(X: Matrix) -> Matrix:

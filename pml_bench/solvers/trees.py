@@ -83,7 +83,7 @@ def grow_tree(
 def apply_tree(tree: Tree, blocks: list[Matrix]) -> Array:
     """Return the leaf value of each row."""
     node_of = np.zeros(blocks[0].shape[0], np.int64)
-    for node in np.flatnonzero(tree["feature"] >= 0):  # parents come before their children
+    for node in np.flatnonzero(tree["feature"] >= 0).tolist():  # parents come before children
         goes_right = _column(blocks, tree["feature"][node]) > tree["threshold"][node]
         _send_down(node_of, node, goes_right, tree["left"][node])
     return tree["value"][node_of]
