@@ -9,7 +9,6 @@ from scipy.special import logit
 from pml_bench.core.arrays import Array
 from pml_bench.methods.sieve.likelihood import Fit, Likelihood, Parameters
 
-_MAX_ITERATIONS = 20
 _TOLERANCE = 0.1  # of the gradient, in standard errors of each parameter
 
 
@@ -17,7 +16,7 @@ def starting_point(
     likelihood: Likelihood, frequencies: Array, earlier: Fit | None = None, n_themes: int = 1
 ) -> Parameters:
     """Start from the labels' frequencies, and from what an earlier fit can hand on."""
-    if earlier and len(earlier.parameters["shares"]) == n_themes > 1:
+    if earlier and len(earlier.parameters["shares"]) == n_themes:
         return earlier.parameters
     level = logit(frequencies).mean()
     start = {
@@ -33,15 +32,16 @@ def starting_point(
     }
     if earlier:
         start |= {name: earlier.parameters[name] for name in ("empty", "noise")}
-    if earlier and n_themes > 1:
         themes = _first_themes(earlier.posterior - earlier.prior, n_themes)
         start["themes"] = themes.ravel()
         start["shares"] = -np.log1p(frequencies[:, None] * np.expm1(themes)).sum(axis=0)
     return start
 
 
-def calibrate(likelihood: Likelihood, start: Parameters, only: Collection[str] = ()) -> Fit:
-    """Climb from `start`, moving all parameters or `only` some."""
+def calibrate(
+    likelihood: Likelihood, start: Parameters, steps: int, only: Collection[str] = ()
+) -> Fit:
+    """Climb at most `steps` times from `start`, moving all parameters or `only` some."""
     best, gradient = likelihood.evaluate(start)
     coordinates = _Coordinates(likelihood, best, only or start)
     at_start = -best.value, -coordinates.gradient(gradient)
@@ -56,7 +56,7 @@ def calibrate(likelihood: Likelihood, start: Parameters, only: Collection[str] =
         best = fit if fit.value > best.value else best
         return -fit.value, -coordinates.gradient(gradient)
 
-    options = {"maxiter": _MAX_ITERATIONS, "gtol": _TOLERANCE, "ftol": 0, "maxcor": _MAX_ITERATIONS}
+    options = {"maxiter": steps, "gtol": _TOLERANCE, "ftol": 0, "maxcor": steps}
     optimize.minimize(objective, 0 * at_start[1], jac=True, method="L-BFGS-B", options=options)
     return best
 

@@ -15,7 +15,8 @@ from pml_bench.methods.sieve.smoothers import Bank
 NOISE_MODELS = ("flips", "label-flips", "counts")
 
 _THEMES = 4
-# Rows x labels x sizes. Past this there are no themes, and noise models compete on a sample.
+_STEPS = 20
+# Rows x labels x sizes. Past this: no themes, fewer steps, and noise models tried on a sample.
 _MOST_WORK = 2e7
 _HINT_ERROR, _LEAST_CEILING_ERROR = 0.01, 0.02
 _LEAST_EXPLAINED = 0.2
@@ -43,6 +44,7 @@ class Sifting:
         self.informative = is_informative(self._scores, self._targets)
         self.floor: Floor = find_floor(candidates, np.tensordot(self._blend, self._scores, 1))
         self._work = candidates.size * (noise.largest_set(candidates) + 20)
+        self._steps = _STEPS if self._work <= _MOST_WORK else _STEPS // 3
 
     def run(self, noise_model: str, passes: int, correlations: bool) -> Pass:
         """Choose a noise model unless one is named, and return the last pass."""
@@ -79,7 +81,7 @@ class Sifting:
         scores = self._scores[:, rows] / np.float32(1 - rate)
         terms = evidence(scores, self._blend, frequencies)
         likelihood = Likelihood(terms, model, self._belief(model))
-        fit = calibrate(likelihood, starting_point(likelihood, frequencies))
+        fit = calibrate(likelihood, starting_point(likelihood, frequencies), self._steps)
         return Pass(self._weights / (1 - rate), self._blend, frequencies, likelihood, fit)
 
     def _next_pass(self, last: Pass, n_themes: int) -> Pass:
@@ -89,7 +91,8 @@ class Sifting:
         frequencies = self._inside(last.fit.posterior.mean(axis=0))
         terms = evidence(scores, blend, frequencies)
         likelihood = Likelihood(terms, last.likelihood.noise, last.likelihood.belief)
-        fit = calibrate(likelihood, starting_point(likelihood, frequencies, last.fit, n_themes))
+        start = starting_point(likelihood, frequencies, last.fit, n_themes)
+        fit = calibrate(likelihood, start, self._steps)
         return Pass(weights, blend, frequencies, likelihood, fit)
 
     def _thin_out(self, first: Pass, model: noise.Ratio) -> Pass:
@@ -99,7 +102,7 @@ class Sifting:
         """
         likelihood = Likelihood(first.likelihood.terms, model, self._belief(model))
         start = first.fit.parameters | {"noise": model.start, "empty": likelihood.centres["empty"]}
-        fit = calibrate(likelihood, start, only=("level", "spread"))
+        fit = calibrate(likelihood, start, _STEPS, only=("level", "spread"))
         return replace(first, likelihood=likelihood, fit=fit)
 
     def _belief(self, model: noise.NoiseModel) -> SizeBelief | None:
