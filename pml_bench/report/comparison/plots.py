@@ -84,7 +84,7 @@ def margins(boards: dict[str, pd.DataFrame]) -> bytes:
             panel.tick_params(axis="y", length=0)
             panel.spines["left"].set_visible(False)
             panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-            panel.xaxis.set_major_formatter(lambda x, _: f"{x:+.2f}" if abs(x) > 1e-9 else "0")
+            panel.xaxis.set_major_formatter(lambda x, _: f"{x:+.3g}" if abs(x) > 1e-9 else "0")
             panel.set(title=title(metric), ylim=(len(table) - 0.4, -0.6))
             panel.set_xlabel("Lead over the best published figure")
         handles = [Line2D([], [], **look) for look in looks.values()]
