@@ -20,7 +20,8 @@ _NOISE = {
 def protocol_note(study: Study, in_table: bool = True) -> str:
     """State what ± is, the runs, the noise, the selection rules and the use of true labels."""
     noise = {label: noise_of(study, label) for label in study.datasets}
-    schemes = grouped(noise.items()) if len(set(noise.values())) > 1 else "".join({*noise.values()})
+    kinds = dict.fromkeys(noise.values())
+    schemes = grouped(noise.items()) if in_table and len(kinds) > 1 else "; ".join(kinds)
     selected = grouped((m.label, m.selection) for m in study.methods if m.selection)
     oracles = grouped(
         (m.family, use) for m in study.methods if m.oracle for use in m.oracle.split("; ")

@@ -234,7 +234,10 @@ def _robustness(study: Study) -> list[str]:
         table["noise"] = [_noise_name(study, name) for name in table["dataset"]]
         rows: list[list[object]] = []
         for noise, part in table.groupby("noise", sort=False):
-            lines = [(printable(study.settings[i]), part.loc[[i]]) for i in part.index]
+            lines = [
+                (printable(study.settings[i]).removesuffix(" clean"), part.loc[[i]])
+                for i in part.index
+            ]
             for index, (name, some) in enumerate(lines + [("mean", part)] * (len(part) > 1)):
                 sieve, rival = some[["sieve", "rival"]].mean(skipna=False)
                 best = (
