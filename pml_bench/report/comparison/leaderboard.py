@@ -154,7 +154,7 @@ def _standings(folder: str, study: Study) -> list[str]:
 def _ranks_of_the_complete(analysis: Analysis) -> str:
     """Where the ranks leave settings out, also rank the methods that ran on all of them."""
     study = analysis.study
-    whole = np.isfinite(study.means(analysis.metric)).all(axis=0)
+    whole = np.isfinite(study.means(analysis.metric).sum(axis=0))
     labels = [study.labels[column] for column in analysis.contestants if whole[column]]
     if len(labels) < 2 or not analysis.ranking or len(analysis.ranking.rows) == len(study.settings):
         return ""
