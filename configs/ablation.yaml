@@ -4,12 +4,10 @@ seed: 0
 noise: fixed-size
 split: {kind: holdout, test_size: 0.2, repeats: 3}
 datasets:
-  - {name: cal500, candidates: 60, scale: none}
   - {name: emotions, candidates: [3, 4], scale: none}
-  - {name: image, candidates: [3, 4]}
+  - {name: image, candidates: 4}
   - {name: medical, candidates: 7}
   - {name: scene, candidates: 4}
-  - {name: slashdot, candidates: 3}
   - {name: yeast, candidates: 9}
 methods:
   - sieve
