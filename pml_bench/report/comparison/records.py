@@ -12,7 +12,7 @@ from pml_bench.report.study import Setting, Study, direction
 SIEVE = "sieve"
 #: Rivals that are also in the table of records, and their columns there.
 WITNESSES = {"pml-ni": "pml_ni_average_precision", "pml-lenfn": "pml_lenfn_average_precision"}
-AGREEMENT = 0.03
+AGREEMENT = 0.02
 
 
 def rivals(study: Study) -> list[int]:
