@@ -42,7 +42,8 @@ EXPECTED_FAILURES = {
     "check_classifier_not_supporting_multiclass": "it is refused, in words about candidates",
     "check_fit2d_1feature": SINGLE_LABEL,
 }
-# Sieve's cut is not at zero either, but the check's rows are too easy to show it.
+# Sieve cuts at even odds only for this measure.
+CHECKED_WITH = {"sieve": {"measure": "hamming_loss"}}
 CUT_AT_ZERO = {"Drama", "NaiveDrama", "ParticleVLS", "CPLST", "BinaryRelevance", "Sieve"}
 ONE_LOOP = {"PMLNI", "PMLLENFN", "PMLPLR"}
 
@@ -72,7 +73,8 @@ def method(request):
 
 
 @parametrize_with_checks(
-    [make_method(name) for name in BUILT_IN], expected_failed_checks=expected_failures
+    [make_method(name, **CHECKED_WITH.get(name, {})) for name in BUILT_IN],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)

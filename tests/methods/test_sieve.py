@@ -146,6 +146,26 @@ def test_large_problems_take_short_cuts_that_cost_little(monkeypatch):
     assert f1(truth[1200:], sieve.predict(X[1200:])) > exact - 0.02
 
 
+def test_large_problems_are_fitted_as_thoroughly_as_small_ones(monkeypatch):
+    X, truth = clusters()
+    candidates = Noise("fixed-size", 4).draw(truth, 1)
+    expected = Sieve(correlations=False).fit(X, candidates).confidences_
+    monkeypatch.setattr(sifting, "_MOST_WORK", 1000)
+    assert Sieve().fit(X, candidates).confidences_ == pytest.approx(expected, abs=1e-3)
+
+
+def test_twin_rows_do_not_confirm_each_others_false_labels():
+    random = np.random.default_rng(0)
+    kinds = random.choice(20, size=200, p=0.75 ** np.arange(20) / sum(0.75 ** np.arange(20)))
+    words = np.hstack([np.eye(20)[kinds], random.random((200, 60)) < 0.02])
+    rows = random.integers(200, size=600)
+    X, truth = words[rows], np.eye(20, dtype=bool)[kinds[rows]]
+    candidates = Noise("fixed-size", 9).draw(truth, 1)
+    sieve = Sieve().fit(X, candidates)
+    assert sieve.confidences_.sum(axis=1).mean() == pytest.approx(1, abs=0.25)
+    assert f1(truth, sieve.predict(X)) > 0.9
+
+
 def test_many_labels_and_heavy_noise_do_not_collapse(reference_data, monkeypatch):
     monkeypatch.setenv("PML_BENCH_DATA", str(reference_data))
     data = pml_bench.load("cal500")

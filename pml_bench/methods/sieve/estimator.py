@@ -52,6 +52,7 @@ class Sieve(PMLClassifier):
     """
 
     citation = "pml-bench (docs/sieve.md)"
+    version = 2
     allowed: ClassVar[dict[str, Allowed]] = {
         "measure": one_of(*MEASURES),
         "labels_per_row": POSITIVE | one_of(None),
@@ -108,7 +109,7 @@ class Sieve(PMLClassifier):
             last = sifting.run(self.noise, self.passes, self.correlations)
             result, model = last.fit, last.likelihood.noise
             self.informative_, self.noise_model_ = sifting.informative, model.name
-            self.weights_, self.blend_ = last.weights, last.blend
+            self.weights_, self.blend_ = last.smoothing.weights, last.smoothing.blend
             self.frequencies_, self.calibration_ = last.frequencies, result.parameters
             self.largest_set_ = model.largest
             self.confidences_[:, seen] = np.clip(result.posterior, 0, 1)

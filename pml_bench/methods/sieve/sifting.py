@@ -1,4 +1,4 @@
-"""The passes: smooth the targets, calibrate the scores, and make the next targets."""
+"""The passes: choose a noise model, then smooth and calibrate in turn."""
 
 from dataclasses import dataclass, replace
 
@@ -7,27 +7,26 @@ import numpy as np
 from pml_bench.core.arrays import Array
 from pml_bench.methods.sieve import noise
 from pml_bench.methods.sieve.calibration import calibrate, starting_point
-from pml_bench.methods.sieve.evidence import evidence, fit_blend, is_informative
+from pml_bench.methods.sieve.evidence import evidence, is_informative
 from pml_bench.methods.sieve.floor import Floor, find_floor
 from pml_bench.methods.sieve.likelihood import Fit, Likelihood, SizeBelief
 from pml_bench.methods.sieve.smoothers import Bank
+from pml_bench.methods.sieve.targets import Smoothing, smooth, smooth_again
 
 NOISE_MODELS = ("flips", "label-flips", "counts")
 
 _THEMES = 4
 _STEPS = 20
-# Rows x labels x sizes. Past this: no themes, fewer steps, and noise models tried on a sample.
+# Rows x labels x sizes. Past this: no themes, and noise models are tried on a sample.
 _MOST_WORK = 2e7
 _HINT_ERROR, _LEAST_CEILING_ERROR = 0.01, 0.02
-_LEAST_EXPLAINED = 0.2
 
 
 @dataclass(frozen=True)
 class Pass:
-    """The kernels' weights, their blend, the true labels' frequencies, and the calibration."""
+    """The smoothed targets, the true labels' frequencies, and the calibration."""
 
-    weights: Array
-    blend: Array
+    smoothing: Smoothing
     frequencies: Array
     likelihood: Likelihood
     fit: Fit
@@ -38,13 +37,11 @@ class Sifting:
 
     def __init__(self, bank: Bank, candidates: Array, labels_per_row: float | None) -> None:
         self.bank, self.candidates, self.hint = bank, candidates, labels_per_row
-        self._targets = candidates - candidates.mean(axis=0)
-        self._weights, self._scores = bank.fit(self._targets)
-        self._blend = fit_blend(self._scores, self._targets)
-        self.informative = is_informative(self._scores, self._targets)
-        self.floor: Floor = find_floor(candidates, np.tensordot(self._blend, self._scores, 1))
+        centred = candidates - candidates.mean(axis=0)
+        self._raw = raw = smooth(bank, centred)
+        self.informative = is_informative(raw.scores, centred)
+        self.floor: Floor = find_floor(candidates, np.tensordot(raw.blend, raw.scores, 1))
         self._work = candidates.size * (noise.largest_set(candidates) + 20)
-        self._steps = _STEPS if self._work <= _MOST_WORK else _STEPS // 3
 
     def run(self, noise_model: str, passes: int, correlations: bool) -> Pass:
         """Choose a noise model unless one is named, and return the last pass."""
@@ -78,22 +75,24 @@ class Sifting:
         # A candidate turns up with chance rate + (1 - rate) p: solve that for p.
         true = (self.candidates.mean(axis=0) - rate) / (1 - rate)
         frequencies = self._inside(np.maximum(true, 0.1 * floor.rate * (1 - floor.rate)))
-        scores = self._scores[:, rows] / np.float32(1 - rate)
-        terms = evidence(scores, self._blend, frequencies)
+        smoothing = self._raw.divided(1 - rate)
+        terms = evidence(smoothing.scores[:, rows], smoothing.blend, frequencies)
         likelihood = Likelihood(terms, model, self._belief(model))
-        fit = calibrate(likelihood, starting_point(likelihood, frequencies), self._steps)
-        return Pass(self._weights / (1 - rate), self._blend, frequencies, likelihood, fit)
+        fit = calibrate(likelihood, starting_point(likelihood, frequencies), _STEPS)
+        return Pass(smoothing, frequencies, likelihood, fit)
 
     def _next_pass(self, last: Pass, n_themes: int) -> Pass:
-        targets = next_targets(last.fit)
-        weights, scores = self.bank.fit(targets)
-        blend = fit_blend(scores, targets)
+        def judge(scores: Array) -> Fit:
+            terms = evidence(scores, last.smoothing.blend, last.frequencies)
+            return Likelihood(terms, last.likelihood.noise, None).evaluate(last.fit.parameters)[0]
+
+        smoothing = smooth_again(self.bank, last.smoothing, judge)
         frequencies = self._inside(last.fit.posterior.mean(axis=0))
-        terms = evidence(scores, blend, frequencies)
+        terms = evidence(smoothing.scores, smoothing.blend, frequencies)
         likelihood = Likelihood(terms, last.likelihood.noise, last.likelihood.belief)
         start = starting_point(likelihood, frequencies, last.fit, n_themes)
-        fit = calibrate(likelihood, start, self._steps)
-        return Pass(weights, blend, frequencies, likelihood, fit)
+        fit = calibrate(likelihood, start, _STEPS)
+        return Pass(smoothing, frequencies, likelihood, fit)
 
     def _thin_out(self, first: Pass, model: noise.Ratio) -> Pass:
         """Keep a pass's ranking, and bring the number of labels down to what a ratio implies.
@@ -122,19 +121,6 @@ class Sifting:
     def _inside(self, frequencies: Array) -> Array:
         least = 0.5 / (len(self.candidates) + 1)
         return np.clip(frequencies, least, 1 - least)
-
-
-def next_targets(fit: Fit) -> Array:
-    """Step from the prior past the posterior, so far that an error of the prior cancels out.
-
-    The posterior keeps a share of the prior, and would hand a row's own noise back to it by way
-    of its neighbours. That share is one less the part of the variance that the candidates explain.
-    """
-    news = fit.posterior - fit.prior
-    variance = (fit.prior * (1 - fit.prior)).sum(axis=0)
-    explained = (np.square(news).sum(axis=0) + 1) / (variance + 1)
-    targets = fit.prior + news / np.clip(explained, _LEAST_EXPLAINED, 1)
-    return targets - targets.mean(axis=0)
 
 
 def _merit(trial: Pass) -> float:

@@ -1,0 +1,69 @@
+"""Better targets for the next pass, smoothed so that no row's score echoes its own candidates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pml_bench.core.arrays import Array
+from pml_bench.methods.sieve.evidence import fit_blend
+from pml_bench.methods.sieve.likelihood import Fit
+from pml_bench.methods.sieve.smoothers import Bank
+
+_FOLDS = 3
+_LEAST_EXPLAINED = 0.2
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """What the bank made of some targets."""
+
+    targets: list[Array]  # a version for each fold, in which that fold has not swayed other rows
+    weights: Array  # kernels x anchors x labels
+    scores: Array  # kernels x rows x labels, each row left out
+    blend: Array  # the kernels' shares
+
+    def divided(self, by: Array | float) -> "Smoothing":
+        """Return the smoothing of these targets divided by a number, or by one for each label."""
+        targets = [version / by for version in self.targets]
+        return Smoothing(targets, self.weights / by, self.scores / np.float32(by), self.blend)
+
+
+def smooth(bank: Bank, targets: Array) -> Smoothing:
+    """Smooth targets that no row has had a say in but their own."""
+    weights, scores = bank.fit(targets)
+    return Smoothing([targets] * _FOLDS, weights, scores, fit_blend(scores, targets))
+
+
+def smooth_again(bank: Bank, last: Smoothing, judge: Callable[[Array], Fit]) -> Smoothing:
+    """Smooth the next targets. `judge` gives the last calibration's view of some scores.
+
+    A row's false candidate raises its neighbours' targets, and through them its own next score,
+    although it is left out. So each fold is scored from targets made without its candidates.
+    """
+    expected = np.tensordot(last.blend, last.scores, 1)
+    weights, scores = np.zeros_like(last.weights), np.empty_like(last.scores)
+    own, versions = np.empty(expected.shape), []
+    for fold, targets in enumerate(last.targets):
+        rows = slice(fold, None, _FOLDS)
+        silenced = targets.copy()
+        silenced[rows] = expected[rows]
+        version = next_targets(judge(bank.fit(silenced)[1]))
+        fold_weights, fold_scores = bank.fit(version)
+        weights += fold_weights / _FOLDS
+        scores[:, rows], own[rows] = fold_scores[:, rows], version[rows]
+        versions.append(version)
+    return Smoothing(versions, weights, scores, fit_blend(scores, own))
+
+
+def next_targets(fit: Fit) -> Array:
+    """Step from the prior past the posterior, so far that an error of the prior cancels out.
+
+    The posterior keeps a share of the prior: one less the part of the variance that the candidates
+    explain.
+    """
+    news = fit.posterior - fit.prior
+    variance = (fit.prior * (1 - fit.prior)).sum(axis=0)
+    explained = (np.square(news).sum(axis=0) + 1) / (variance + 1)
+    targets = fit.prior + news / np.clip(explained, _LEAST_EXPLAINED, 1)
+    return targets - targets.mean(axis=0)
