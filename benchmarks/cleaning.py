@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from cleanlab.multilabel_classification.filter import find_multilabel_issues_per_class
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, cross_val_predict
@@ -39,8 +40,8 @@ def run_clean(X: Matrix, candidates: Array) -> Cleaning:
 
 def cleanlab_flags(X: Matrix, candidates: Array) -> Array:
     """Return the cells that cleanlab flags, given 5-fold probabilities of logistic regression."""
-    X = X if hasattr(X, "nnz") else fit_scaling(X, "standard").apply(X)
-    model = OneVsRestClassifier(LogisticRegression(C=1 if hasattr(X, "nnz") else 0.03))
+    X = X if sparse.issparse(X) else fit_scaling(X, "standard").apply(X)
+    model = OneVsRestClassifier(LogisticRegression(C=1 if sparse.issparse(X) else 0.03))
     folds = KFold(5, shuffle=True, random_state=0)
     with warnings.catch_warnings(action="ignore"):  # of labels that a fold lacks
         chances = cross_val_predict(model, X, candidates, cv=folds, method="predict_proba")

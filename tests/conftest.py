@@ -15,6 +15,12 @@ def reference_data():
     return folder
 
 
+@pytest.fixture
+def whole_catalogue(reference_data, monkeypatch):
+    """Lets those datasets be loaded by name."""
+    monkeypatch.setenv("PML_BENCH_DATA", str(reference_data))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _offline(tmp_path_factory):
     """No test downloads anything or touches the user's cache."""

@@ -33,11 +33,9 @@ def pml_bench_command(*arguments):
         ("leaderboard-f1", "emotions", "3"),
     ],
 )
-def test_a_fresh_run_gives_the_committed_figures(
-    name, dataset, level, tmp_path, request, monkeypatch
-):
+def test_a_fresh_run_gives_the_committed_figures(name, dataset, level, tmp_path, request):
     if dataset not in SHIPPED:
-        monkeypatch.setenv("PML_BENCH_DATA", str(request.getfixturevalue("reference_data")))
+        request.getfixturevalue("whole_catalogue")
     only = ["--only", f"dataset={dataset}", "--only", f"candidates={level}"]
     if name != "emotions":
         only += ["--set", "split.repeats=2"]

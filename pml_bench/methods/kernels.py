@@ -63,6 +63,13 @@ def gaussian_times(A: Matrix, B: Matrix, gamma: float, weights: Array) -> Array:
     return product
 
 
+def draw_landmarks(
+    n_rows: int, count: int, random_state: int | np.random.RandomState | None
+) -> Array:
+    """Return the numbers of at most `count` different rows, in order."""
+    return np.sort(check_random_state(random_state).permutation(n_rows)[:count])
+
+
 def nystroem(
     X: Matrix, gamma: float, n_landmarks: int, random_state: int | np.random.RandomState | None
 ) -> tuple[Matrix, Array, Array]:
@@ -73,7 +80,7 @@ def nystroem(
     n = X.shape[0]
     what = f"A kernel of rank {n_landmarks:,} on {n:,} rows"
     require_memory(8.0 * n * min(n, n_landmarks), what, "Lower n_landmarks.")
-    landmarks = X[np.sort(check_random_state(random_state).permutation(n)[:n_landmarks])]
+    landmarks = X[draw_landmarks(n, n_landmarks, random_state)]
 
     def compute() -> tuple[Matrix, Array, Array]:
         values, vectors = linalg.eigh(gaussian(landmarks, landmarks, gamma), driver="evd")

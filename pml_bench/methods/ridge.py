@@ -11,7 +11,7 @@ from pml_bench.core.arrays import Array, Matrix
 from pml_bench.core.memory import require_memory
 from pml_bench.core.sharing import shared
 from pml_bench.methods.base import PMLClassifier
-from pml_bench.methods.kernels import gaussian_times
+from pml_bench.methods.kernels import draw_landmarks, gaussian_times
 from pml_bench.methods.least_squares import (
     PENALTY,
     LinearScorer,
@@ -91,7 +91,7 @@ class AnchorScorer(PMLClassifier):
         require_memory(16.0 * n * count + 32.0 * count**2, what, "Lower n_anchors.")
         self.factor_ = symmetric_range(X, self.rescale)[0]
         X = stretched(X, self.factor_)
-        chosen = np.sort(random.permutation(n)[:count])
+        chosen = draw_landmarks(n, count, random)
         self.anchors_ = X[chosen]
         key = (X, chosen)
         features, self.gamma_, self.means_ = shared(

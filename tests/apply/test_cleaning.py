@@ -151,9 +151,9 @@ def test_the_page_shows_the_figures(animals, save, tmp_path):
     ("name", "size", "least"),
     [("emotions", 3, 0.825), ("emotions", 2, 0.92), ("emotions", 0, 0.99), ("scene", 3, 0.86)],
 )
-def test_tags_end_near_the_truth(name, size, least, tmp_path, request, monkeypatch):
+def test_tags_end_near_the_truth(name, size, least, tmp_path, request):
     if name == "scene":
-        monkeypatch.setenv("PML_BENCH_DATA", str(request.getfixturevalue("reference_data")))
+        request.getfixturevalue("whole_catalogue")
     data = load(name)
     candidates = Noise("fixed-size", size).draw(data.Y, seed=0) if size else data.Y
     np.savez(tmp_path / "data.npz", X=data.X, Y=candidates)

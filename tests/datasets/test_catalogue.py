@@ -42,7 +42,7 @@ def test_dataset_has_its_measured_figures(name, request, monkeypatch):
     if name in SHIPPED:
         monkeypatch.delenv("PML_BENCH_DATA", raising=False)
     else:
-        monkeypatch.setenv("PML_BENCH_DATA", str(request.getfixturevalue("reference_data")))
+        request.getfixturevalue("whole_catalogue")
     rows, features, labels, cardinality, empty, low, high = MEASURED[name]
     data, entry = load(name), catalogue()[name]
     assert data.X.shape == (rows, features) == (entry.rows, entry.features)
@@ -69,8 +69,7 @@ def test_shipped_copy_equals_mulans_file(name, reference_data):
     assert ours.label_names == theirs.label_names
 
 
-def test_a_folder_stands_for_its_train_and_test_pair(reference_data, monkeypatch):
-    monkeypatch.setenv("PML_BENCH_DATA", str(reference_data))
+def test_a_folder_stands_for_its_train_and_test_pair(reference_data, whole_catalogue):
     np.testing.assert_array_equal(load(reference_data / "scene").X, load("scene").X)
 
 

@@ -166,8 +166,7 @@ def test_twin_rows_do_not_confirm_each_others_false_labels():
     assert f1(truth, sieve.predict(X)) > 0.9
 
 
-def test_many_labels_and_heavy_noise_do_not_collapse(reference_data, monkeypatch):
-    monkeypatch.setenv("PML_BENCH_DATA", str(reference_data))
+def test_many_labels_and_heavy_noise_do_not_collapse(whole_catalogue):
     data = pml_bench.load("cal500")
     sieve = Sieve().fit(data.X[:400], Noise("fixed-size", 90).draw(data.Y, 8)[:400])
     assert 15 < sieve.confidences_.sum(axis=1).mean() < 45  # truly 26, and only weakly identified

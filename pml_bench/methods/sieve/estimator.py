@@ -4,11 +4,10 @@ from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, logit
-from sklearn.utils import check_random_state
 
 from pml_bench.core.arrays import Array, Matrix
 from pml_bench.methods.base import PMLClassifier
-from pml_bench.methods.kernels import uses_low_rank
+from pml_bench.methods.kernels import draw_landmarks, uses_low_rank
 from pml_bench.methods.parameters import FLAG, POSITIVE, Allowed, one_of, whole
 from pml_bench.methods.sieve.decisions import MEASURES, best_per_row, fit_thresholds
 from pml_bench.methods.sieve.evidence import evidence
@@ -122,7 +121,7 @@ class Sieve(PMLClassifier):
     def _draw_landmarks(self, n_rows: int) -> Array:
         affordable = int(np.clip(_KERNEL_CELLS // n_rows, 1000, 4000))
         count = affordable if self.n_landmarks == "auto" else int(self.n_landmarks)
-        return np.sort(check_random_state(self.random_state).permutation(n_rows)[:count])
+        return draw_landmarks(n_rows, count, self.random_state)
 
     def _scores(self, X: Matrix) -> Array:
         chances = np.zeros((X.shape[0], len(self.seen_labels_)))

@@ -39,7 +39,7 @@ def find_floor(candidates: Array, departures: Array) -> Floor:
 
     # Bins that are level with the first sharpen the estimate; a rise means it holds true labels.
     level = max(1, int(np.cumprod(bins[:-2] <= lowest + jitter).sum()))
-    rate = np.clip(bins[:level].mean() - max(rise - jitter, 0), 0, 0.95 * mean)
+    rate = np.clip(bins[:level].mean() - max(rise - jitter, 0), 0, _GREATEST_RATE * mean)
 
     bottom = np.take_along_axis(candidates, np.argsort(scores, axis=0)[: max(1, n // 3)], axis=0)
     own = np.minimum((bottom.sum(axis=0) + 0.5) / (len(bottom) + 1), _GREATEST_RATE * frequencies)

@@ -105,7 +105,7 @@ class Sifting:
         return replace(first, likelihood=likelihood, fit=fit)
 
     def _belief(self, model: noise.NoiseModel) -> SizeBelief | None:
-        if isinstance(model, noise.Ratio) and model.name == "none":
+        if model.name == "none":
             return None
         if self.hint is not None:
             hint = min(self.hint, self.candidates.sum(axis=1).mean())

@@ -42,10 +42,11 @@ def paired_cells(table: PaperTable, studies: Studies) -> pd.DataFrame:
     return pd.concat(parts).sort_index()
 
 
-def reading_cells(table: PaperTable, studies: Studies) -> pd.DataFrame:
+def reading_cells(table: PaperTable, studies: Studies, paired: pd.DataFrame) -> pd.DataFrame:
     """Pair the columns labelled <method>-<reading> with that method's published cells.
 
     They may be in the table's folder, or in another of that paper with the same kind of split.
+    `paired` is the table's `paired_cells`.
     """
     cells, main = published_cells(table), studies.get(table.folder)
     methods = list(cells["method"].unique())
@@ -61,7 +62,7 @@ def reading_cells(table: PaperTable, studies: Studies) -> pd.DataFrame:
     readings = pd.concat(parts).dropna(subset="ours").drop_duplicates([*ROW, "label"])
     readings = readings.sort_index(kind="stable")
     # A reading that only changes the cut would repeat its method's ranking metrics.
-    repeats = readings["ours"] == paired_cells(table, studies)["ours"][readings.index].to_numpy()
+    repeats = readings["ours"] == paired["ours"][readings.index].to_numpy()
     readings = readings.assign(repeats=repeats.to_numpy()).reset_index(drop=True)
     return readings[~readings.groupby(["label", "metric"])["repeats"].transform("all").astype(bool)]
 

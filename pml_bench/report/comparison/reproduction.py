@@ -53,7 +53,7 @@ def headlines(studies: Studies) -> dict[str, float]:
 def files(studies: Studies) -> dict[str, str | bytes]:
     """Return the page and its plots, by file name."""
     cells = {table: paired_cells(table, studies) for table in TABLES}
-    readings = {table: reading_cells(table, studies) for table in TABLES}
+    readings = {table: reading_cells(table, studies, cells[table]) for table in TABLES}
     drawn = {"reproduction": plots.scatter(cells)}
     drawn |= {n: plots.sweep(studies[n]) for n in FOLDERS if "figure" in n and n in studies}
     images = {f"{name}.png": png for name, png in drawn.items() if png}
